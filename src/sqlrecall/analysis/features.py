@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from sqlrecall.analysis.hints import GIST, NAME
-from sqlrecall.analysis.words import STOP_WORDS, has_chinese, respelt, spaced, stem, units
+from sqlrecall.analysis.vocabulary import PLACEHOLDERS, STOP_WORDS
+from sqlrecall.analysis.words import has_chinese, respelt, spaced, stem, units
 
-_TOKEN = re.compile(r"TABLE|COLUMN|VALUE|NUMBER|DATE|[a-zA-Z]+|\d+|[^\W\d_]|[,，、.。?？]")
+_TOKEN = re.compile("|".join(PLACEHOLDERS) + r"|[a-zA-Z]+|\d+|[^\W\d_]|[,，、.。?？]")
 _CLAUSES = frozenset({"SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT"})
 _SET_OPERATIONS = frozenset({"UNION", "INTERSECT", "EXCEPT"})
-_PLACEHOLDERS = frozenset({"TABLE", "COLUMN", "VALUE", "NUMBER", "DATE"})
 
 
 def _runs(prefix: str, tokens: Sequence[str], longest: int) -> list[str]:
@@ -24,7 +24,7 @@ def _runs(prefix: str, tokens: Sequence[str], longest: int) -> list[str]:
 
 
 def _tokens(text: str) -> list[str]:
-    return [t if t in _PLACEHOLDERS else stem(respelt(t)) for t in _TOKEN.findall(text)]
+    return [t if t in PLACEHOLDERS else stem(respelt(t)) for t in _TOKEN.findall(text)]
 
 
 def skeleton_features(question_skeleton: str) -> list[str]:

@@ -4,28 +4,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-from sqlrecall.analysis.vocabulary import COMMON_WORDS, QUERY_WORDS, STOP_WORDS
-from sqlrecall.analysis.words import Word, has_chinese, stem, tokenize, units
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS  # noqa: F401
+from sqlrecall.analysis.words import Word, has_chinese, is_common, tokenize, units  # noqa: F401
 from sqlrecall.types import Target
 
 Scored = dict[Target, float]
 
-FUNCTION_WORDS = STOP_WORDS | QUERY_WORDS
 # Scores of matches that are not exact.
 INFLECTED, OTHER_NAME, SHORTENED, MISSPELT = 0.95, 0.9, 0.8, 0.75
 _NOT_A_TITLE = r"(?<!\b[A-Z])(?<!Dr|Mr|Ms|St)(?<!Mrs)(?<!Prof)"
 _SENTENCE_END = re.compile(rf"(?:^|{_NOT_A_TITLE}\.|[?!:。？！])\W*$")
-
-
-@cache
-def _common_stems() -> frozenset[str]:
-    return frozenset(map(stem, COMMON_WORDS | FUNCTION_WORDS))
-
-
-def is_common(word: str) -> bool:
-    return stem(word) in _common_stems()
 
 
 @dataclass(slots=True)

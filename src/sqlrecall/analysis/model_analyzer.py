@@ -10,8 +10,8 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS
 from sqlrecall.analysis.skeletons import sql_skeleton
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, PLACEHOLDERS
 from sqlrecall.analysis.words import tokenize
 from sqlrecall.errors import ModelError
 from sqlrecall.models.base import Model, Request, complete_traced
@@ -69,7 +69,6 @@ _SHOTS = (
         "SELECT _ FROM _ ORDER BY _ LIMIT _",
     ),
 )
-_PLACEHOLDERS = ("TABLE", "COLUMN", "VALUE", "NUMBER", "DATE")
 _THOUGHTS = re.compile(r"<think>.*?</think>", re.DOTALL)
 _LABELLED = re.compile(r"^\W*(skeleton|keywords)\W*?[:：][* ]*(.*)$", re.IGNORECASE | re.MULTILINE)
 _QUERY_START = re.compile(r"\b(?:SELECT|WITH)\b|^(?:select|with)\b", re.MULTILINE)
@@ -106,7 +105,7 @@ def _masking_grammar(question: str) -> str:
     keywords = f'topic ((", " | " ") topic){{0,{len(topics) - 1}}}' if topics else ""
     return (
         f'root ::= " " {" ".join(pieces)} {_quoted(question[at:])} "\\nKeywords: " {keywords}\n'
-        f"blank ::= {' | '.join(map(_quoted, _PLACEHOLDERS))}\n"
+        f"blank ::= {' | '.join(map(_quoted, PLACEHOLDERS))}\n"
         f"topic ::= {' | '.join(topics) or 'blank'}\n"
     )
 
@@ -146,7 +145,7 @@ def _read_masking(reply: str) -> tuple[str, tuple[str, ...]] | None:
         return None
     keywords = (word.strip() for word in re.split("[,，、;]", lines["keywords"]))
     return lines["skeleton"], tuple(
-        dict.fromkeys(k for k in keywords if k not in ("", *_PLACEHOLDERS))
+        dict.fromkeys(k for k in keywords if k not in ("", *PLACEHOLDERS))
     )
 
 

@@ -9,6 +9,9 @@ def _groups(text: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(w.strip() for w in group.split(",")) for group in text.split(";"))
 
 
+# What stands in a question skeleton for the things that are linked.
+PLACEHOLDERS = ("TABLE", "COLUMN", "VALUE", "NUMBER", "DATE")
+
 # Grammar, which says nothing of a topic.
 STOP_WORDS = _words("""
     a about above across after again against all along also am among an and another any are around
@@ -46,6 +49,8 @@ QUERY_WORDS = _words("""
     最高 最低 最早 最晚 最近 最长 最短 超过 大于 小于 高于 低于
     等于 多于 少于 至少 以上 以下 不同 前 后 之间 之前 之后
 """)
+
+FUNCTION_WORDS = STOP_WORDS | QUERY_WORDS
 
 # Everyday words, which can equal or resemble a stored value by chance. Inflections count too.
 COMMON_WORDS = _words("""

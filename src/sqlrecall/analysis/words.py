@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 import Stemmer
 
-from sqlrecall.analysis.vocabulary import IRREGULAR_PLURALS, STOP_WORDS
+from sqlrecall.analysis.vocabulary import (
+    COMMON_WORDS,
+    FUNCTION_WORDS,
+    IRREGULAR_PLURALS,
+    STOP_WORDS,
+)
 from sqlrecall.errors import InputError, LimitError
 
 MAX_QUESTION_LENGTH = 2000
@@ -69,6 +74,16 @@ def stem(word: str) -> str:
     with _stemmer_lock:
         stemmed = _stemmer.stemWord(IRREGULAR_PLURALS.get(word, word))
     return word if stemmed in STOP_WORDS else stemmed
+
+
+def is_common(word: str) -> bool:
+    """Whether it is an everyday word, which can equal a name or a value by chance."""
+    return stem(word) in _common_stems()
+
+
+@cache
+def _common_stems() -> frozenset[str]:
+    return frozenset(map(stem, COMMON_WORDS | FUNCTION_WORDS))
 
 
 def is_english_word(word: str) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sqlrecall.analysis.derived import Derived
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Catalog
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.library import Library
-from sqlrecall.recall.derived import Derived
 from sqlrecall.recall.known_joins import known_keys
 from sqlrecall.recall.note_index import NoteIndex
 from sqlrecall.types import Example, Linked, Note

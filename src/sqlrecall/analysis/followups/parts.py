@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlrecall.analysis.quantities import find_quantities
+from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.types import Linked, Target
 
 Kind = Literal["value", "time", "rank", "number", "grouping", "sorting"]
 
-_SPAN = r"(?:day|week|month|quarter|year)"
 _TIME = re.compile(
-    rf"\b(?:(?:the )?(?:last|this|next|past|previous) (?:\w+ )?{_SPAN}s?|today|yesterday|q[1-4])\b"
-    r"|[今去前明]年|[今昨]天|[上本这下]个?(?:月|周|季度)|(?:最近|过去)\w{1,3}?(?:天|周|个月|年)"
-    r"|第?[1-4一二三四]季度|[前后上下]一年",
-    re.IGNORECASE,
+    rf"{RELATIVE_PERIOD.pattern}|\bq[1-4]\b|第?[1-4一二三四]季度|[前后上下]一年", re.IGNORECASE
 )
 _CLAUSE = re.compile(
     r"\b(?:(?P<sort>(?:sort|order)(?:ed)? )|(?:group|grouped|split|broken down|break down) )?"

@@ -5,24 +5,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from sqlrecall.analysis.relative_time import may_move_with_time
 from sqlrecall.generation.reuse.sites import Site
 
-_UNIT = (
-    r"(?:minute|hour|day|night|week|weekend|fortnight|month|quarter|year|decade|semester|term"
-    r"|season|period|spring|summer|fall|autumn|winter|fy|q[1-4]|(?:mon|tues|wednes|thurs|fri|satur"
-    r"|sun)day|january|february|march|april|may|june|july|august|september|october|november"
-    r"|december)s?"
-)
-_RELATIVE = re.compile(
-    r"\b(?:(?:last|past|previous|prior|preceding|this|these|next|coming|following|trailing|rolling"
-    rf"|latest)(?:[ -]\w+){{0,2}}[ -]{_UNIT}|today|tonight|yesterday|tomorrow|ago|now|nowadays"
-    r"|current(?:ly)?|present(?:ly)?|(?<!most )recent(?:ly)?|lately|upcoming"
-    r"|so far|to[ -]date|[ymqw]td|ttm"
-    r"|ltm|overdue|expired|ongoing)\b"
-    r"|[今去明前本][年天日]|昨[天日]|[上下本这当]一?个?(?:月|周|星期|礼拜|季|学期|财年|年)"
-    r"|最近|近期|近来|近[\d一两二三四五六七八九十半几]|过去|未来|目前|当前|现在|至今|迄今|逾期|过期",
-    re.IGNORECASE,
-)
 _OPEN_ENDED = re.compile(r"\b(?:since|onwards?|aged?|old(?:er)?|younger)\b|以来|年龄|岁", re.I)
 _DATE = re.compile(
     r"(?<!\d)(?:19|2[01])\d\d[-/.年]\d|\d[-/](?:19|2[01])\d\d|[a-z]{3}\W+20\d\d", re.I
@@ -58,7 +43,7 @@ def is_fixed_time(site: Site) -> bool:
 def is_stale(question: str, sites: Sequence[Site], unexplained: Sequence[Site]) -> bool:
     """`unexplained` are the literals that the question does not give."""
     fixed = [site for site in unexplained if is_fixed_time(site)]
-    if not _RELATIVE.search(question):
+    if not may_move_with_time(question):
         # A date from nowhere stands for "now" under some other word: new, active, aged 40.
         given = [s.node.name[:4] for s in sites if s not in unexplained and is_fixed_time(s)]
         years = {int(year) for year in [*given, *re.findall(r"\d{4}", question)] if year.isdigit()}
