@@ -9,6 +9,7 @@ from sqlglot import exp
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.parsing import dialect_named, parse_query
 from sqlrecall.database.quoted_strings import resolve_quoted_strings
+from sqlrecall.database.spelling import mend_operators
 from sqlrecall.database.vocabulary import read_words
 from sqlrecall.errors import QueryError
 
@@ -68,15 +69,16 @@ def translate(sql: str, source: str, target: str) -> str:
     """A query in another dialect. It is not checked against any schema."""
     if dialect_named(source) == dialect_named(target):
         return sql
-    parsed = parse_query(sql, source)
+    parsed = parse_query(sql, source, portable=True)
     if source == "sqlite":
         resolve_quoted_strings(parsed, Catalog(source, ()))
     return render(parsed.tree, target)
 
 
 def render(tree: exp.Expr, dialect: str) -> str:
+    """A tree as SQL. Unlike sqlglot's own `sql()`, it means what the parsed text meant."""
     try:
-        return tree.sql(dialect_named(dialect))
+        return mend_operators(tree.copy(), dialect).sql(dialect_named(dialect), copy=False)
     except Exception:
         # On calls with missing arguments sqlglot fails with TypeError, IndexError and the like.
         raise QueryError(f"The query cannot be written for {dialect or 'this engine'}.") from None

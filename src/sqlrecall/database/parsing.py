@@ -8,6 +8,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokens import Token, TokenType
 
+from sqlrecall.database.spelling import disguise, reveal
 from sqlrecall.errors import InputError, QueryError, RefusedError
 
 MAX_SQL_CHARACTERS = 100_000
@@ -45,13 +46,15 @@ def dialect_named(name: str) -> Dialect:
         raise InputError(f"There is no SQL dialect named '{name}'.") from None
 
 
-def parse_query(sql: str, dialect: str) -> Parsed:
+def parse_query(sql: str, dialect: str, *, portable: bool = False) -> Parsed:
+    """A `portable` tree can be written for another engine, but may not mean quite the same."""
     tokens = _tokenize(sql, dialect)
     while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
         sql = sql[: tokens.pop().start]
     _check_shape(tokens)
+    shown = tokens if portable else disguise(tokens, dialect)
     try:
-        tree = dialect_named(dialect).parser().parse(tokens, sql)[0]
+        tree = dialect_named(dialect).parser().parse(shown, sql)[0]
     except ParseError as error:
         raise _syntax_error(error, tokens) from None
     except RecursionError:
@@ -66,6 +69,8 @@ def parse_query(sql: str, dialect: str) -> Parsed:
     # A tree is no deeper than it has tokens, so most need no measuring.
     if len(tokens) > MAX_TREE_DEPTH and _depth(tree) > MAX_TREE_DEPTH:
         raise RefusedError(f"The query chains more than {MAX_TREE_DEPTH} operations.")
+    if shown != tokens:
+        reveal(tree)
     return Parsed(sql, tokens, tree)
 
 
@@ -77,9 +82,14 @@ def _tokenize(sql: str, dialect: str) -> list[Token]:
     if "\0" in sql or sql.encode(errors="replace").decode() != sql:
         raise RefusedError("The SQL holds a NUL or a broken Unicode character.")
     try:
-        return dialect_named(dialect).tokenize(sql)
+        tokens = dialect_named(dialect).tokenize(sql)
     except TokenError:
         raise QueryError("The SQL does not parse: a quote or comment is not closed.") from None
+    if "sqlglot." in sql:
+        # The parser takes orders from such comments, which would change what the guard sees.
+        for token in tokens:
+            token.comments = []
+    return tokens
 
 
 def _check_shape(tokens: list[Token]) -> None:

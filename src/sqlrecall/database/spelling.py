@@ -1,0 +1,87 @@
+"""Keeps sqlglot from changing what a query means between reading it and writing it again.
+
+sqlglot reads some calls and types as portable forms that only nearly mean the same: on SQLite,
+MOD(x, 2) comes back as x % 2, which rounds x, and CAST(x AS NUMERIC) as a cast to REAL. Such words
+are disguised from its parser, so that the tree holds them as they were written.
+"""
+
+from sqlglot import exp
+from sqlglot.parser import Parser
+from sqlglot.tokens import Token, TokenType
+
+_KEPT_CALLS = {
+    "sqlite": {"json_extract", "log2", "log10", "mod"},
+    "postgres": {"log10", "substr", "to_hex"},
+    "mysql": {"chr", "log2", "log10", "regexp_like", "to_char", "utc_date"},
+    "duckdb": {"date_add", "decode", "jaro_winkler_similarity", "log2", "log10"},
+}
+# SQLite casts to NUMERIC unless the type's name holds one of these.
+_SQLITE_AFFINITIES = ("INT", "CHAR", "CLOB", "TEXT", "BLOB", "REAL", "FLOA", "DOUB")
+_DISGUISE = "\0"  # which no query may hold
+_BRACKETS = (TokenType.L_PAREN, TokenType.R_PAREN)
+
+
+def disguise(tokens: list[Token], dialect: str) -> list[Token]:
+    """The tokens, with unknown words in place of those that the parser would respell."""
+    shown = list(tokens)
+    for index in range(1, len(tokens) - 1):
+        if tokens[index + 1].token_type in _BRACKETS and _is_respelt(tokens, index, dialect):
+            old = tokens[index]
+            text = _DISGUISE + old.text
+            shown[index] = Token(TokenType.VAR, text, old.line, old.col, old.start, old.end)
+    return shown
+
+
+def _is_respelt(tokens: list[Token], index: int, dialect: str) -> bool:
+    before, word, after = tokens[index - 1 : index + 2]
+    if word.token_type is TokenType.VAR:
+        is_call = after.token_type is TokenType.L_PAREN
+        return is_call and word.text.lower() in _KEPT_CALLS.get(dialect, ())
+    is_type = before.token_type is TokenType.ALIAS and word.token_type in Parser.TYPE_TOKENS
+    has_affinity = is_type and any(part in word.text.upper() for part in _SQLITE_AFFINITIES)
+    return dialect == "sqlite" and is_type and not has_affinity
+
+
+def reveal(tree: exp.Expr) -> None:
+    """Give the disguised words their own text again."""
+    for node in tree.find_all(exp.Anonymous, exp.Identifier, exp.DataType):
+        key = "kind" if isinstance(node, exp.DataType) else "this"
+        if isinstance(word := node.args.get(key), str) and word.startswith(_DISGUISE):
+            word = word.removeprefix(_DISGUISE)
+            node.set(key, word.upper() if key == "kind" else word)
+
+
+def mend_operators(tree: exp.Expr, dialect: str) -> exp.Expr:
+    """The tree, changed in place, without the forms that sqlglot would write wrongly."""
+    holder = exp.Paren(this=tree)  # so that the root too can be replaced
+    for node in reversed(list(tree.find_all(exp.Not, exp.RegexpLike, exp.Mod, exp.Interval))):
+        if isinstance(node, exp.Not):
+            _keep_negation_inside(node, dialect)
+        elif isinstance(node, exp.RegexpLike) and dialect == "mysql" and not node.args.get("flag"):
+            # MariaDB has no REGEXP_LIKE.
+            text = f"{node.this.sql(dialect)} REGEXP {node.expression.sql(dialect)}"
+            node.replace(exp.var(text))
+        elif isinstance(node, exp.Mod) and dialect == "sqlite" and "start" in node.meta:
+            # Another engine's MOD(), since only a call has a position.
+            node.replace(exp.Anonymous(this="MOD", expressions=[node.left, node.right]))
+        elif isinstance(node, exp.Interval) and dialect == "duckdb":
+            _keep_unit_inside(node)
+    return holder.this
+
+
+def _keep_negation_inside(node: exp.Not, dialect: str) -> None:
+    """`a NOT IN (1) = b` would become `NOT a IN (1) = b`, which negates the whole."""
+    is_operand = isinstance(node.parent, exp.Binary | exp.In | exp.Between)
+    if is_operand and not isinstance(node.parent, exp.Connector):
+        test = node.this
+        if isinstance(test, exp.In | exp.Between):
+            test.set("this", exp.var(f"{test.this.sql(dialect)} NOT"))
+            node.replace(test)
+
+
+def _keep_unit_inside(interval: exp.Interval) -> None:
+    """INTERVAL '1 mon' would become INTERVAL '1' MON, in which DuckDB takes MON for an alias."""
+    unit = interval.text("unit").upper()
+    is_keyword = unit.removesuffix("S") in ("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE")
+    if isinstance(interval.unit, exp.Var) and interval.this.is_string and not is_keyword:
+        interval.replace(exp.Interval(this=exp.Literal.string(f"{interval.name} {unit}")))
