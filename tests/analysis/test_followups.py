@@ -65,3 +65,33 @@ def test_names_of_different_tables_do_not_replace_each_other(make_database):
     with sqlrecall.connect(path, library=":memory:", model="none") as music:
         answer = music.draft("only Nina Simone", after="Sales of Jazz")
     assert answer.question == "Sales of Jazz for Nina Simone"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "question", "full"),
+    [
+        ("Orders of Ana Lima", "and Tom?", "Orders of Tom"),
+        ("Orders of Ana Lima", "what about Roy?", "Orders of Roy"),
+        ("Orders of Ana Lima", "Tom instead of Ana", "Orders of Tom"),
+        ("Orders of Ana Lima", "Tom too", "Orders of Ana Lima and Tom"),
+        ("Orders of Ana Lima", "and Zed Roy?", "Orders of Zed Roy"),
+        ("Orders of Ana Lima", "and Zed Quux?", "Orders of Zed Quux"),
+        ("Orders of Ana", "and Tom Roy?", "Orders of Tom Roy"),
+        ("Orders of Ana Lima and Tom Roy", "and Tom Lima?", "Orders of Tom Lima"),
+        ("First name Ana, last name Lima", "and Tom?", "First name Tom, last name Lima"),
+        ("First name Ana, last name Lima", "and Tom Roy?", "First name Tom, last name Roy"),
+        ("Sales of the Toyota Corolla", "and Honda?", "Sales of Honda"),
+        ("Sales of Crimson Corolla cars", "and Teal?", "Sales of Teal Corolla cars"),
+        ("Cars that are booked", "not booked", "Cars that are not booked"),
+    ],
+)
+def test_a_name_over_several_columns_is_replaced_whole(make_database, earlier, question, full):
+    path = make_database("""
+        CREATE TABLE buyer (first_name TEXT, last_name TEXT);
+        INSERT INTO buyer VALUES ('Ana', 'Lima'), ('Tom', 'Roy');
+        CREATE TABLE car (make TEXT, model TEXT, paint TEXT, stage TEXT);
+        INSERT INTO car VALUES
+            ('Toyota', 'Corolla', 'Crimson', 'booked'), ('Honda', 'Civic', 'Teal', 'sold');
+    """)
+    with sqlrecall.connect(path, library=":memory:", model="none") as dealer:
+        assert dealer.draft(question, after=earlier).question == full

@@ -15,6 +15,7 @@ SUPERLATIVE = re.compile(
     r"|最[^的\W]",
     re.IGNORECASE,
 )
+RANKING = frozenset({"top", "bottom", "first", "last", "前", "后"})
 # What stands before a number. "No more than" ends as "more than" does, and so comes first.
 BEFORE_A_BOUND: dict[Comparison, str] = {
     ">=": r"at least|not? (?:less|fewer|lower) than|since|至少|不[少低]于",
@@ -24,9 +25,9 @@ BEFORE_A_BOUND: dict[Comparison, str] = {
     "<": r"(?:less|fewer|lower|smaller|shorter|earlier|cheaper) than"
     r"|below|under|before|不到|[小低少]于",
 }
-_AFTER_A_BOUND: dict[Comparison, str] = {
+AFTER_A_BOUND: dict[Comparison, str] = {
     ">=": r"(?: \w+)? or (?:more|higher|later|above|older)|.?及?以上",
-    "<=": r"(?: \w+)? or (?:less|fewer|lower|earlier|below|younger)",
+    "<=": r"(?: \w+)? or (?:less|fewer|lower|earlier|below|younger)|.?及?以[下内]",
     ">": r".?[之以]后",
     "<": r".?[之以]前",
 }
@@ -36,6 +37,6 @@ def comparison_at(text: str, start: int, end: int) -> Comparison | None:
     """How the text compares something with the number or date there, if it says so plainly."""
     for comparison, before in BEFORE_A_BOUND.items():
         led = re.search(rf"(?:{before})\W*$", text[:start], re.IGNORECASE)
-        if led or re.match(_AFTER_A_BOUND[comparison], text[end:], re.IGNORECASE):
+        if led or re.match(AFTER_A_BOUND[comparison], text[end:], re.IGNORECASE):
             return comparison
     return None

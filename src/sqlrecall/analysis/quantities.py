@@ -32,8 +32,18 @@ class Quantity:
     number: Decimal | None = None
     periods: tuple[Period, ...] = ()
 
+    @property
+    def scale(self) -> int:
+        """What its last word multiplies by: 1000 for "2 thousand", and 1 for "2000"."""
+        powers = (power for word, power in _SCALES.items() if self.text.lower().endswith(word))
+        return int(10 ** max(powers, default=0))
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_SHORT_MONTHS = tuple(month[:3] for month in MONTHS)
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
@@ -47,8 +57,8 @@ _SCALES |= {"十": 1, "百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "�
 _NARROW = str.maketrans("０１２３４５６７８９．－／", "0123456789.-/")
 
 _YEAR = r"(?P<y>(?:19|2[01])\d\d)"
-_FULL_MONTH = "january|february|march|april|june|july|august|september|october|november|december"
-_MONTH = rf"(?P<m>{_FULL_MONTH}|sept|{'|'.join(_MONTHS)})\.?"
+_FULL_MONTH = "|".join(month for month in MONTHS if month != "may")  # which is also a verb
+_MONTH = rf"(?P<m>{_FULL_MONTH}|sept|{'|'.join(_SHORT_MONTHS)})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _HAN_MONTH = r"(?P<m>\d\d?|十[一二]?|[一二三四五六七八九]) ?月份?"
 _BEFORE, _AFTER = r"(?<![a-z\d_.:/])(?<!\d,)", r"(?![a-z\d_]|[.,:/]\d)"
@@ -137,7 +147,7 @@ def _months(unit: Unit, year: int, first: int, count: int) -> Period:
 def _part(text: str) -> int:
     if text.isdecimal():
         return int(text)
-    return _MONTHS.index(text[:3].lower()) + 1 if text.isascii() else _han_number(text) or 0
+    return _SHORT_MONTHS.index(text[:3].lower()) + 1 if text.isascii() else _han_number(text) or 0
 
 
 def _number(match: re.Match[str]) -> Decimal | None:

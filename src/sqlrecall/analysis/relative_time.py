@@ -2,6 +2,8 @@
 
 import re
 
+from sqlrecall.analysis.quantities import MONTHS
+
 _UNIT = "day|week|month|quarter|year"
 # A stretch of the calendar that can be worked out from today's date.
 RELATIVE_PERIOD = re.compile(
@@ -19,7 +21,7 @@ _FROM_TODAY = re.compile(
 _OTHER_UNIT = (
     "minute|hour|night|weekend|fortnight|decade|semester|term|season|period|fy|q[1-4]"
     "|spring|summer|fall|autumn|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    "|january|february|march|april|may|june|july|august|september|october|november|december"
+    f"|{'|'.join(MONTHS)}"
 )
 _PERHAPS_FROM_TODAY = re.compile(
     r"\b(?:(?:last|past|previous|prior|preceding|this|these|next|coming|following|trailing|rolling"

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlrecall.analysis.followups.parts import Part, parts_of
+from sqlrecall.analysis.followups.parts import Part, parts_of, without
 from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.words import STOP_WORDS, tokenize
+from sqlrecall.analysis.phrases import BEFORE_A_BOUND
+from sqlrecall.analysis.vocabulary import STOP_WORDS
+from sqlrecall.analysis.words import tokenize
 
 # Put in place of what was asked, narrow it, widen it, or ask something new about its rows.
 Intent = Literal["swap", "narrow", "widen", "refer"]
@@ -33,8 +35,8 @@ _MARKERS: dict[Intent, tuple[str, ...]] = {
     ),
 }
 _MODIFIER = re.compile(
-    r"(?:by|per(?! capita)|in|for|from|to|since|before|after|during|between|with|without|excluding"
-    r"|exclude|except|not|outside|over|under|above|below|(?:more|less|fewer) than|at (?:least|most)"
+    r"(?:by|per(?! capita)|in|for|from|to|during|between|with|without|excluding|exclude|except|not"
+    rf"|outside|{'|'.join(BEFORE_A_BOUND.values())}"
     r"|(?:sort|order|group)(?:ed)? by|split|broken down|ascending|descending"
     r"|vs\.?|versus|compared (?:to|with))(?: |$)|按|不包[括含]|不含|不要|排除|除了"
     r"|(?:(?:dai|week|month|quarter|year)ly|(?:sort )?(?:a|de)scending|\w+est first"
@@ -69,12 +71,21 @@ _REPLACEMENTS = tuple(
     for pattern in (
         r"(?:use |what about )?(?P<new>.+?) (?:instead of|rather than) (?P<old>.+)",
         r"(?:change|replace|swap) (?P<old>.+?) (?:to|with|for) (?P<new>.+)",
+        r"not (?P<old>.+?)(?:,? but|,) (?P<new>.+)",
+        r"(?:i meant? )?(?P<new>.+?), not (?P<old>.+)",
         r"把(?P<old>.+?)[换改][成为](?P<new>.+)",
         r"不是(?P<old>.+?)[，,]? ?而?是(?P<new>.+)",
     )
 )
 _PRONOUNS = {"they", "them", "their", "his", "her", "he", "she", "its", "ones"}
-_EMPTY = STOP_WORDS | {"show", "list", "give", "tell", "名", "年", "条", "位", "首"}
+# What a follow-up can say beside its parts, and ask no more than they do.
+_FILLER = """
+    the a an it that this those these them one is are was were do does did there who which for in
+    of on at from to with by and please me just only show list give tell s
+    的 了 呢 吧 啊 呀 是 有 在 和 那 个 请 一下 名 年 条 位 首
+"""
+FILLER = frozenset(_FILLER.split())
+_EMPTY = STOP_WORDS | FILLER
 
 
 @dataclass(frozen=True)
@@ -111,7 +122,7 @@ def read_fragment(question: str, linker: Linker) -> Fragment | None:
     if intent:
         return Fragment(intent, text)
     # "In Canada, total sales" only puts its filter first.
-    is_fronted = re.search("[,，]", _without(text, parts)) or (parts and parts[0].lead_start == 0)
+    is_fronted = re.search("[,，]", without(text, parts)) or (parts and parts[0].outer_start == 0)
     is_modifier = _MODIFIER.match(text) and not is_fronted
     return Fragment("narrow", text, marked=False) if is_modifier else None
 
@@ -121,9 +132,13 @@ def replaced_in(earlier: str, question: str, linker: Linker) -> str | None:
     for pattern in _REPLACEMENTS:
         asked = pattern.fullmatch(question.rstrip(CLOSING))
         if asked and _is_bare(asked["new"], linker):
-            old = re.compile(rf"(?<![a-z\d]){re.escape(asked['old'])}(?![a-z\d])", re.IGNORECASE)
-            if len(pieces := old.split(earlier)) > 1:
-                return asked["new"].join(pieces)
+            # The Ana of Ana Lima stands for all of her name.
+            said = asked["old"].lower()
+            parts = parts_of(linker.link(earlier))
+            names = (p.text for p in parts if said in (piece.text.lower() for piece in p.pieces))
+            old = rf"(?<![a-z\d]){re.escape(next(names, said))}(?![a-z\d])"
+            if len(around := re.split(old, earlier, flags=re.IGNORECASE)) > 1:
+                return asked["new"].join(around)
     return None
 
 
@@ -131,14 +146,8 @@ def _is_bare(text: str, linker: Linker) -> bool:
     return bool(text.strip()) and _only_parts(text, parts_of(linker.link(text)))
 
 
-def _without(text: str, parts: list[Part]) -> str:
-    for part in reversed(parts):
-        text = f"{text[: part.lead_start]} {text[part.end :]}"
-    return text
-
-
 def _only_parts(text: str, parts: list[Part]) -> bool:
-    return bool(parts) and all(w.text.lower() in _EMPTY for w in tokenize(_without(text, parts)))
+    return bool(parts) and all(w.text.lower() in _EMPTY for w in tokenize(without(text, parts)))
 
 
 def _opens_with_pronoun(text: str) -> bool:

@@ -13,7 +13,7 @@ from sqlrecall.errors import QueryError
 from sqlrecall.generation.reuse.companions import companions_hold
 from sqlrecall.generation.reuse.labels import relabel
 from sqlrecall.generation.reuse.mentions import Mention
-from sqlrecall.generation.reuse.numbers import bind_quantity, keeps_order
+from sqlrecall.generation.reuse.numbers import bind_quantity, keeps_ranges
 from sqlrecall.generation.reuse.plans import Plan
 from sqlrecall.generation.reuse.sites import Site
 from sqlrecall.generation.reuse.texts import TextBinder
@@ -89,6 +89,6 @@ def bind(
         if bound is None or not companions_hold(plan, bound, database, partial(is_open, i)):
             return None
         literals |= bound
-    if not keeps_order(plan, [mention.quantity for mention in mentions]):
+    if not keeps_ranges(plan, [mention.quantity for mention in mentions]):
         return None
     return Binding(plan, mentions, literals)

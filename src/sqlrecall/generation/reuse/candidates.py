@@ -17,8 +17,8 @@ def candidates_for(linked: Linked, shelf: Shelf) -> Iterator[tuple[str, list[Can
     identical = [entry for entry in same_words if entry.example.question == question.text]
     yield "identical", [(entry, entry.pattern.mentions) for entry in identical]
 
-    found = [*_linked_values(question, linked), *shelf.values_in(question), *question.names()]
-    values = list(dict.fromkeys(found))
+    stored = list(_linked_values(question, linked))
+    values = list(dict.fromkeys([*stored, *shelf.values_in(question), *question.names()]))
     taken = {i for m in [*values, *question.quantities] for i in range(m.first, m.stop)}
     words = (key for i, key in enumerate(question.keys) if i not in taken and key not in FILLER)
     roots = frozenset(map(root, words))
@@ -27,9 +27,23 @@ def candidates_for(linked: Linked, shelf: Shelf) -> Iterator[tuple[str, list[Can
     for wording, mentions in readings:
         by_wording.setdefault(wording, []).append(mentions)
     entries = dict.fromkeys([*shelf.containing(roots), *same_words])
-    yield "same", [(e, found) for e in entries for found in by_wording.get(e.pattern.wording, ())]
+    same = ((e, found) for e in entries for found in by_wording.get(e.pattern.wording, ()))
+    paraphrased = _paraphrased(linked, shelf, roots, readings)
+    for how, candidates in (("same", same), ("paraphrase", paraphrased)):
+        yield how, [each for each in candidates if not _changes_half_a_name(*each, stored)]
 
-    yield "paraphrase", list(_paraphrased(linked, shelf, roots, readings))
+
+def _changes_half_a_name(
+    entry: Entry, mentions: Sequence[Mention], stored: Sequence[Mention]
+) -> bool:
+    """SQL for "Paris, France" may test the city alone, but "London, Canada" then needs both."""
+    untested = [value for value in stored if not any(map(value.overlaps, mentions))]
+    return any(
+        new.quantity is None and (value.stop == new.first or new.stop == value.first)
+        for old, new in zip(entry.pattern.mentions, mentions, strict=True)
+        if not new.same_as(old)
+        for value in untested
+    )
 
 
 def _paraphrased(

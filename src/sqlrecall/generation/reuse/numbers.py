@@ -1,5 +1,7 @@
 """The literals for a new number or date."""
 
+from itertools import permutations
+
 from sqlglot import exp
 
 from sqlrecall.analysis.quantities import Period, Quantity
@@ -23,8 +25,8 @@ def bind_quantity(plan: Plan, slot: Slot, new: Quantity) -> dict[Site, str] | No
         if origin.period and (old.number is None or is_fixed_time(site)):
             if period is None:
                 return None
-        elif bool(new.periods) != bool(old.periods) and site.is_match:
-            # "Sales for 2024" is not "sales for 12" with another shop's number.
+        elif bool(new.periods) != bool(old.periods) and (site.is_match or site.is_limit):
+            # "Sales for 2024" is not "sales for 12" with another shop, nor "top 2024" a count.
             before = question.word_before(slot.mention)
             if before in GRAMMAR or not before:
                 return None
@@ -47,19 +49,23 @@ def _asks_for_no_rows(site: Site, new: Quantity) -> bool:
     return new.number == 0 or (new.number == 1 and isinstance(site.test, exp.LT))
 
 
-def keeps_order(plan: Plan, quantities: list[Quantity | None]) -> bool:
-    """Whether the two ends of a range are still the same way round."""
+def keeps_ranges(plan: Plan, quantities: list[Quantity | None]) -> bool:
+    """Whether the two ends of each range are still the same way round, and plainly meant."""
     ends: dict[str, list[tuple[Quantity, Quantity]]] = {}
     for slot, new in zip(plan.slots, quantities, strict=True):
         if (old := slot.mention.quantity) and new:
             for about in {site.about for site in slot.sites if site.test and not site.is_match}:
                 ends.setdefault(about, []).append((old, new))
     return not any(
-        _size(old) < _size(other_old) and _size(new) > _size(other_new)
+        _size(old_low) < _size(old_high) and (_size(low) > _size(high) or _shares_scale(low, high))
         for pairs in ends.values()
-        for old, new in pairs
-        for other_old, other_new in pairs
+        for (old_low, low), (old_high, high) in permutations(pairs, 2)
     )
+
+
+def _shares_scale(low: Quantity, high: Quantity) -> bool:
+    """Whether it may, as in "1 to 2 thousand", which starts at 1 or at 1000."""
+    return low.scale == 1 < high.scale and 0 < _size(low) * high.scale < _size(high)
 
 
 def _size(quantity: Quantity) -> float:

@@ -89,7 +89,7 @@ def _roles(
     full = None not in seen
     known = [value for value in seen if value is not None]
     if column.kind == "time" or (column.kind == "text" and _DATE.search(words)):
-        sortable = all(_ISO_DAY.match(str(value)) for value in known)
+        sortable = all(_ISO_DAY.match(str(value)) for value in known or stored)
         return ["other", *["date"] * sortable, *["order"] * (sortable and full)]
     if column.kind == "number" and all(map(_is_number, known)):
         if _NOT_AN_AMOUNT.search(words) or (known and set(known) <= {0, 1}):
