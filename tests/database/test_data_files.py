@@ -9,7 +9,8 @@ import pytest
 import xlsxwriter
 import yaml
 
-from sqlrecall.database.engines.base import Deadline, Job
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.engines.base import Job
 from sqlrecall.database.results import to_json
 from sqlrecall.database.tabular import read_sheets
 from sqlrecall.errors import InputError, LimitError, QueryError

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from sqlrecall.database.engines.base import Deadline, Job
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.engines.base import Job
 from sqlrecall.database.parsing import MAX_NESTING, MAX_SQL_CHARACTERS
 from sqlrecall.errors import QueryError, RefusedError
 from tests.servers import administer

@@ -1,6 +1,10 @@
+import sqlite3
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -66,6 +70,37 @@ def test_a_result_has_a_size_limit(connect, store):
         database.run("SELECT zeroblob(30000000) FROM customer, product")
     with pytest.raises(QueryError, match="too big"):
         database.run("SELECT zeroblob(900000000)")
+
+
+@pytest.mark.parametrize("staff", ["duckdb", "postgres", "mariadb", "mysql"], indirect=True)
+def test_counts_multiply_through_aliases(staff):
+    database, inner = staff.open(), "(SELECT REPEAT('x', 2000) AS s, REPEAT('y', 900) AS u) AS w"
+    with pytest.raises(RefusedError, match="may not build"):
+        database.check(f"SELECT REPEAT(s, 600) FROM {inner}")
+    assert database.run(f"SELECT LENGTH(REPEAT(u, 600)) FROM {inner}").rows == [(540_000,)]
+
+
+@pytest.mark.parametrize("staff", ["mariadb", "mysql"], indirect=True)
+def test_a_value_too_big_for_the_server_is_an_error_and_not_null(staff):
+    sql = "SELECT LENGTH(REPEAT('x', n)) FROM (SELECT a * 100000000 AS n FROM t) AS w"
+    with pytest.raises(RefusedError, match="too big for the server"):
+        staff.open().run(sql)
+
+
+def test_opening_keeps_the_locks_that_this_process_holds(connect, store):
+    write = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    with closing(sqlite3.connect(store)) as own:
+        own.execute("BEGIN IMMEDIATE")
+        assert connect(store).run("SELECT count(*) FROM product").rows == [(3,)]
+        other = subprocess.run([sys.executable, "-c", write, store], capture_output=True)
+    assert b"database is locked" in other.stderr
+
+
+def test_a_checked_query_is_not_compiled_again_to_run(connect, store, monkeypatch):
+    database = connect(store)
+    database.check("SELECT count(*) FROM product")
+    monkeypatch.setattr(database._engine, "compile", None)
+    assert database.run("SELECT count(*) FROM product").rows == [(3,)]
 
 
 def test_sqlite_gives_up_on_time_even_inside_one_slow_call(connect, store):

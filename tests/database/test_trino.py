@@ -5,7 +5,8 @@ from decimal import Decimal
 import pytest
 
 import sqlrecall
-from sqlrecall.database.engines.base import Deadline, Job
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.engines.base import Job
 from sqlrecall.errors import CancelledError, QueryError, QueryTimeoutError, RefusedError
 from tests.servers import server_url
 

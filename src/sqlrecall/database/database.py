@@ -2,26 +2,27 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 from sqlglot import exp
 
 from sqlrecall.database import dialects
 from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import open_engine
-from sqlrecall.database.engines.base import MAX_RESULT_BYTES, Deadline, Engine, Job, T
+from sqlrecall.database.engines.base import Engine, Job, read_rows
 from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
-from sqlrecall.database.parsing import Parsed, parse_query
+from sqlrecall.database.parsing import parse_query
 from sqlrecall.database.quoted_strings import resolve_quoted_strings
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
 from sqlrecall.database.visibility import Visible, restrict
 from sqlrecall.errors import DatabaseError, InputError, QueryError, RefusedError
 from sqlrecall.settings import Settings
+from sqlrecall.waiting import T
 
 HOLDS_SECONDS = 1.0
 _REMEMBERED_QUERIES = 256
@@ -52,8 +53,8 @@ class Database:
         self._visible: Visible | None = None
         self._version: object = None
         self._trusted_until = self._rest_until = 0.0
-        # The guard's verdict holds for as long as the schema does.
-        self._admit_once = lru_cache(_REMEMBERED_QUERIES)(self._admit_text)
+        # A query that was checked or run need not be admitted again while the schema lasts.
+        self._admitted: dict[tuple[str, Visible], Guarded] = {}
 
     @property
     def catalog(self) -> Catalog:
@@ -68,19 +69,14 @@ class Database:
     def parse(self, sql: str) -> exp.Query:
         """One parsed query. Its names are not checked."""
         parsed = parse_query(sql, self.dialect)
-        if self.dialect == "sqlite" and '"' in sql:
+        if self.dialect == "sqlite" and '"' in sql:  # the catalog is not read without need
             resolve_quoted_strings(parsed, self.catalog)
         return parsed.tree
 
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""
-
-        def admit(visible: Visible) -> exp.Query:
-            parsed = parse_query(sql, self.dialect)
-            self._admit(parsed, visible)
-            return parsed.tree
-
-        return self._with_current_schema(admit)
+        with self._engine.held_open():
+            return self._with_current_schema(lambda visible: self._admit(sql, visible)[0])
 
     def run(
         self,
@@ -94,10 +90,12 @@ class Database:
         if not isinstance(sql, str) or max_rows < 0:
             raise InputError("A query is text, and max_rows is not negative.")
         with self._engine.held_open():
-            query = self._with_current_schema(lambda visible: self._admit_once(sql, visible))
+            query = self._with_current_schema(
+                lambda visible: self._admitted.get((sql, visible)) or self._admit(sql, visible)[1]
+            )
             deadline = Deadline(self._settings.timeout if timeout is None else timeout, cancel)
             job = Job(query.sql, deadline, min(max_rows + 1, _MAX_ROWS), query.width)
-            return self._in_time(query, deadline, lambda: self._execute(job))
+            return deadline.run(lambda: self._execute(job), may_hang=self._may_hang(query))
 
     def values(self) -> Values:
         """Each column's distinct short texts, most frequent first, from a bounded sample."""
@@ -109,7 +107,7 @@ class Database:
         known = found and found.column(column)
         if not found or not known:
             return None
-        condition = f"{self.quote(known.name)} = {exp.convert(value).sql(self.dialect)}"
+        condition = f"{self.quote(known.name)} = {dialects.literal(value, self.dialect)}"
         sql = f"SELECT 1 FROM {self.table_sql(found)} WHERE {condition}"
         try:
             return bool(self.run(self._engine.first_rows(sql, 1), timeout=HOLDS_SECONDS).rows)
@@ -143,7 +141,7 @@ class Database:
             if self._visible is None or (version != self._version and not is_resting):
                 self._trusted_until = 0.0
                 self._visible, self._version = self._read_schema(), version
-                self._admit_once.cache_clear()
+                self._admitted.clear()
             self._trusted_until = time.monotonic() + self._engine.trust_seconds
             return self._visible
 
@@ -170,34 +168,28 @@ class Database:
                 raise
         return action(self._current())
 
-    def _admit_text(self, sql: str, visible: Visible) -> Guarded:
-        return self._admit(parse_query(sql, self.dialect), visible)
-
-    def _admit(self, parsed: Parsed, visible: Visible) -> Guarded:
+    def _admit(self, sql: str, visible: Visible) -> tuple[exp.Query, Guarded]:
+        parsed = parse_query(sql, self.dialect)
         query = guard(parsed, visible)
-        if self.dialect == "sqlite":
-            for name in resolve_quoted_strings(parsed, visible.catalog):
-                raise QueryError(f"no such column: {name}")
         calls = self._engine.user_calls(query.sql, query.words, visible.schema)
         if unknown := calls - {name.rpartition(".")[2] for name in visible.allowed_functions}:
             raise unknown_function(min(unknown))
+        # All engines but SQLite can compute a constant as they compile.
+        may_hang = self.dialect != "sqlite" and self._may_hang(query)
         deadline = Deadline(self._settings.timeout)
-        if self.dialect == "sqlite":
-            self._engine.compile(query.sql, deadline)
-        else:  # other engines can wait for a lock, or compute a constant, as they compile
-            self._in_time(query, deadline, lambda: self._engine.compile(query.sql, deadline))
-        return query
+        deadline.run(lambda: self._engine.compile(query.sql, deadline), may_hang=may_hang)
+        if len(self._admitted) >= _REMEMBERED_QUERIES:
+            self._admitted.clear()
+        self._admitted[sql, visible] = query
+        return parsed.tree, query
 
-    def _in_time(self, query: Guarded, deadline: Deadline, work: Callable[[], T]) -> T:
-        if deadline.passed():
-            raise deadline.error()
-        with deadline.explaining():
-            return deadline.wait_for(work) if query.words & self._engine.uninterruptible else work()
+    def _may_hang(self, query: Guarded) -> bool:
+        return bool(query.words & self._engine.uninterruptible)
 
     def _execute(self, job: Job) -> Result:
         self._check_cost(job)
         with self._engine.execute(job) as (columns, cursor):
-            rows = _read_rows(islice(cursor, job.limit), job.deadline)
+            rows = read_rows(islice(cursor, job.limit), job.deadline)
         return Result(columns, rows[: job.limit - 1], truncated=len(rows) == job.limit)
 
     def _check_cost(self, job: Job) -> None:
@@ -206,25 +198,3 @@ class Database:
             raise RefusedError(
                 f"The query's estimated cost, {cost:,.0f}, is above max_cost ({cap:,.10g})."
             )
-
-
-def _read_rows(cursor: Iterable[Any], deadline: Deadline) -> list[tuple[Any, ...]]:
-    rows, size = [], 0
-    for row in cursor:
-        rows.append(tuple(row))
-        size += _size(row)
-        if size > MAX_RESULT_BYTES:
-            raise RefusedError(f"The result is larger than {MAX_RESULT_BYTES >> 20} MB.")
-        if deadline.passed():
-            raise deadline.error()
-    return rows
-
-
-def _size(cells: Iterable[Any]) -> int:
-    size = 0
-    for cell in cells:
-        if isinstance(cell, str | bytes):
-            size += len(cell)
-        elif isinstance(cell, list | tuple | dict):
-            size += 8 * len(cell) + _size(cell.items() if isinstance(cell, dict) else cell)
-    return size

@@ -17,7 +17,15 @@ from sqlrecall.errors import QueryError
 @lru_cache(maxsize=65_536)
 def quote(name: str, dialect: str) -> str:
     """A name, in quotes only where the engine or our parser needs them."""
-    return name if _is_plain(name, dialect) else exp.to_identifier(name, quoted=True).sql(dialect)
+    return name if _is_plain(name, dialect) else in_quotes(name, dialect)
+
+
+def in_quotes(name: str, dialect: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql(dialect)
+
+
+def literal(value: object, dialect: str) -> str:
+    return exp.convert(value).sql(dialect)
 
 
 def table_sql(table: Table, dialect: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 from sqlrecall.errors import MissingExtraError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_json_string = json.JSONEncoder(ensure_ascii=False).encode
+_json_string = json.encoder.encode_basestring
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,15 @@ def _exact_dtype(cells: list[Any]) -> str | None:
 
 def cell_text(value: Any) -> str:
     """A cell as text, with nothing rounded. NULL is empty."""
+    if type(value) in (str, int) or (type(value) is float and math.isfinite(value)):
+        return str(value)  # most cells, which are spared the slower tests below
     match value:
-        case str():
-            return value
         case None:
             return ""
         case bool():
             return "true" if value else "false"
+        case str():
+            return value
         case float() if not math.isfinite(value):
             return json.dumps(value)
         case Decimal() if value.is_finite() and abs(value.adjusted()) < 1000:
@@ -94,14 +96,14 @@ def _duration_text(value: datetime.timedelta) -> str:
 
 def to_json(value: Any) -> str:
     """JSON in which numbers keep every digit. NaN, times, bytes and the like become strings."""
+    if isinstance(value, str):
+        return _json_string(value)
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return cell_text(value)
     match value:
-        case str():
-            return _json_string(value)
         case None:
             return "null"
-        case int():
-            return cell_text(value)
-        case float() | Decimal() if Decimal(value).is_finite():
+        case Decimal() if value.is_finite():
             return cell_text(value)
         case list() | tuple() | set() | frozenset():
             return f"[{', '.join(map(to_json, value))}]"
@@ -123,6 +125,7 @@ def to_csv(result: Result) -> str:
 
 
 def _csv_cell(value: Any) -> str:
-    text = cell_text(value)
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{text}" if risky and isinstance(value, str) else text
+    if not isinstance(value, str):
+        return cell_text(value)
+    risky = value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if risky else value

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sqlrecall.database.cache import CacheFile, digest
 from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.dialects import quote, table_sql
-from sqlrecall.database.engines.base import Deadline, Engine, Job
+from sqlrecall.database.engines.base import Engine, Job
 from sqlrecall.errors import QueryError
 
 Values = Mapping[tuple[str, str], Sequence[str]]

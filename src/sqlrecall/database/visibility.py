@@ -18,6 +18,7 @@ from sqlrecall.errors import QueryError, SettingsError
 from sqlrecall.settings import Settings
 
 Hidden = set[tuple[str, str | None]]  # a table's name, with a column or None for all of it
+_AS_GLOB = str.maketrans({'"': "", "`": "", "[": "[[]", "?": "[?]"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +60,12 @@ def restrict(schema: Schema, settings: Settings) -> Visible:
 
 
 def _in_schemas(catalog: Catalog, schemas: Sequence[str]) -> list[Table]:
-    def owner(table: Table) -> str:
-        return (table.schema or catalog.default_schema or "").casefold()
-
-    present = set(map(owner, catalog.tables))
+    present = {_schema_of(table, catalog) for table in catalog.tables}
     for name in schemas:
         if name.casefold() not in present:
             raise SettingsError(f"The setting 'schemas' names '{name}', which has no tables.")
     wanted = {name.casefold() for name in schemas} or present
-    return [table for table in catalog.tables if owner(table) in wanted]
+    return [table for table in catalog.tables if _schema_of(table, catalog) in wanted]
 
 
 def _without_hidden(table: Table, hidden: Hidden) -> Table:
@@ -80,23 +78,15 @@ def _without_hidden(table: Table, hidden: Hidden) -> Table:
 
 def _excluded(pattern: str, catalog: Catalog) -> Hidden:
     # Only * is special, and names may be written in quotes.
-    plain = pattern.casefold().translate({ord('"'): "", ord("`"): "", 91: "[[]", 63: "[?]"})
-    owners = [(plain[:at], plain[at + 1 :]) for at, char in enumerate(plain) if char == "."]
+    plain = pattern.casefold().translate(_AS_GLOB)
+    # Any dot may be the one before the column, since names can hold dots too.
+    splits = [(plain[:at], plain[at + 1 :]) for at, char in enumerate(plain) if char == "."]
     found: Hidden = set()
     for table in catalog.tables:
-        bare = table.bare_name.casefold()
-        schema = (table.schema or catalog.default_schema or "").casefold()
-
-        def is_named(text: str, bare: str = bare, schema: str = schema) -> bool:
-            # Without a schema's name, `*.email` is every email column and no table.
-            owner, _, name = text.partition(".")
-            in_schema = owner != "*" and fnmatchcase(schema, owner) and fnmatchcase(bare, name)
-            return in_schema or fnmatchcase(bare, text)
-
-        if is_named(plain):
+        if _is_named(table, plain, catalog):
             found.add((table.name, None))
-        for owner, name in owners:
-            if is_named(owner.removeprefix("*.")):
+        for owner, name in splits:
+            if _is_named(table, owner.removeprefix("*."), catalog):
                 columns = (c.name for c in table.columns if fnmatchcase(c.name.casefold(), name))
                 found.update((table.name, column) for column in columns)
     if not found:
@@ -105,6 +95,17 @@ def _excluded(pattern: str, catalog: Catalog) -> Hidden:
             "Write table, table.column or *.column."
         )
     return found
+
+
+def _is_named(table: Table, pattern: str, catalog: Catalog) -> bool:
+    bare, (owner, _, name) = table.bare_name.casefold(), pattern.partition(".")
+    # Without a schema's name, `*.email` is every email column and no table.
+    in_schema = owner != "*" and fnmatchcase(_schema_of(table, catalog), owner)
+    return (in_schema and fnmatchcase(bare, name)) or fnmatchcase(bare, pattern)
+
+
+def _schema_of(table: Table, catalog: Catalog) -> str:
+    return (table.schema or catalog.default_schema or "").casefold()
 
 
 def _showing_hidden(schema: Schema, hidden: Hidden) -> Iterator[tuple[str, str | None]]:

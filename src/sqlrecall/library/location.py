@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL
 
 from sqlrecall.errors import LibraryError
 from sqlrecall.library.postgres import PostgresStore
 from sqlrecall.library.sqlite import FileStore, MemoryStore
 from sqlrecall.library.store import Store
+from sqlrecall.urls import read_url
 
 
 def store_at(target: str, database: str) -> Store:
@@ -30,16 +30,15 @@ def store_at(target: str, database: str) -> Store:
 
 
 def _locate(target: str) -> Path | URL | None:
-    with suppress(ArgumentError, ValueError, RuntimeError):
-        if "://" not in target:
-            # A mistyped URL must not become a file that has the password in its name.
-            is_url = target.startswith(("postgres:", "postgresql:")) or "password=" in target
+    if "://" not in target:
+        # A mistyped URL must not become a file that has the password in its name.
+        is_url = target.startswith(("postgres:", "postgresql:")) or "password=" in target
+        with suppress(RuntimeError):  # an unknown ~user
             return None if is_url or "\0" in target else Path(target).expanduser()
-        url = make_url(target)
+    elif url := read_url(target):
         if url.get_backend_name() == "sqlite" and url.database:
             return Path(url.database)
-        # The rest of a password with an unescaped @ would be taken for the host, and shown.
-        if url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or ""):
+        if url.get_backend_name() in ("postgresql", "postgres"):
             return url
     return None
 

@@ -4,6 +4,7 @@ from sqlalchemy import URL, create_engine
 
 from sqlrecall.errors import MissingExtraError
 from sqlrecall.library.store import WAIT_SECONDS, Store
+from sqlrecall.urls import without_secrets
 
 _WRITERS_LOCK = int.from_bytes(b"sqlrecal")
 
@@ -28,14 +29,11 @@ class PostgresStore(Store):
             )
         except ImportError:
             raise MissingExtraError("postgres", "A library in PostgreSQL") from None
-        self._password = url.password
-        # A password with an unescaped @ spills into the host, so the name leaves that out.
+        self._url = url
         name = f"'{url.database or ''}' in PostgreSQL"
         place = repr((url.host, url.port, url.database, url.query.get("options")))
         super().__init__(engine, name, place)
 
     def _explain(self, error: BaseException) -> str:
-        reason = str(error).partition("\n")[0]
-        if self._password:
-            reason = reason.replace(self._password, "***")
+        reason = without_secrets(str(error), self._url).partition("\n")[0]
         return f"cannot be used: {reason}"

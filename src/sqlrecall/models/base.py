@@ -3,15 +3,13 @@
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from threading import Event, Thread
-from typing import Protocol, Self, TypeVar
+from threading import Event
+from typing import Protocol, Self
 
 from sqlrecall.errors import CancelledError, ModelError
 from sqlrecall.types import Message, Step, Trace
-
-T = TypeVar("T")
+from sqlrecall.waiting import T, wait_for
 
 REASONING_TOKENS = 8000  # the room that a reasoning model gets beyond the answer's
 
@@ -85,18 +83,11 @@ def interruptibly(call: Callable[[], T], cancel: Event | None, seconds: float | 
     call. Without, exit waits for it, since native code crashes if its thread is torn down.
     """
     check_cancel(cancel)
-    outcome: Future[T] = Future()
     deadline = time.monotonic() + (seconds or math.inf)
 
-    def work() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    Thread(target=work, name="sqlrecall-model", daemon=seconds is not None).start()
-    while not wait([outcome], timeout=0.05).done:
+    def check() -> None:
         check_cancel(cancel)
         if time.monotonic() > deadline:
             raise TimeoutError
-    return outcome.result()
+
+    return wait_for(call, check, daemon=seconds is not None)

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sqlrecall.database.engines.base import Engine
+from sqlrecall.database.engines.sqlite import SqliteEngine, is_sqlite_file
 from sqlrecall.database.tabular import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 from sqlrecall.errors import DatabaseError, MissingExtraError, SettingsError
 from sqlrecall.settings import Settings
@@ -17,9 +18,14 @@ def open_engine(settings: Settings) -> Engine:
     if "://" not in settings.db:
         return _open_path(settings.db)
 
-    from sqlrecall.database.engines.server import read_url
+    from sqlrecall.urls import read_url
 
     url = read_url(settings.db)
+    if url is None:
+        raise DatabaseError(
+            "The database URL is not like postgresql://user:password@host:5432/name. "
+            "In a password, write @ as %40 and % as %25."
+        )
     match url.get_backend_name():
         case "sqlite" | "duckdb":
             return _open_path((url.database or "").removeprefix("file:" if url.query else ""))
@@ -48,7 +54,8 @@ def _open_path(text: str) -> Engine:
     try:
         path = path.expanduser()
         is_data = path.is_dir() or (path.is_file() and path.suffix.lower() in DATA_SUFFIXES)
-        header = b"" if is_data else _read_header(path)
+        is_sqlite = not is_data and path.is_file() and is_sqlite_file(path)
+        header = b"" if is_data or is_sqlite else _read_header(path)
     except (OSError, ValueError, RuntimeError) as error:
         raise _unreadable(text, error) from None
     if is_data and text:
@@ -61,9 +68,7 @@ def _open_path(text: str) -> Engine:
         from sqlrecall.database.engines.duckdb import DuckdbEngine
 
         return DuckdbEngine(path)
-    if header == b"SQLite format 3\0" or (path.is_file() and not header):
-        from sqlrecall.database.engines.sqlite import SqliteEngine
-
+    if is_sqlite:
         return SqliteEngine(path)
     raise DatabaseError(f"'{text}' is not a SQLite, DuckDB, CSV, TSV, Parquet or Excel file.")
 

@@ -1,22 +1,23 @@
 """What every engine provides."""
 
-import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlrecall.database.catalog import Catalog, Column, Table
-from sqlrecall.errors import CancelledError, DatabaseError, Error, QueryError, QueryTimeoutError
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.errors import (
+    QueryError,
+    RefusedError,
+)
 
 Rows = tuple[list[str], Iterable[Any]]
 MAX_RESULT_BYTES = 256 << 20
-_POLL_SECONDS = 0.05
-T = TypeVar("T")
+_TEXTS, _CONTAINERS = {str, bytes, bytearray, memoryview}, {list, tuple, dict}
 
 
 @dataclass(frozen=True)
@@ -39,82 +40,6 @@ class Schema:
             other.catalog.keys,
             other.catalog.default_schema,
         ) and self == replace(other, catalog=self.catalog)
-
-
-@dataclass
-class Deadline:
-    seconds: float
-    cancel: threading.Event | None = None
-    started: float = field(default_factory=time.monotonic)
-
-    @property
-    def remaining(self) -> float:
-        return self.started + self.seconds - time.monotonic()
-
-    @property
-    def milliseconds(self) -> int:
-        """For an engine's own limit: never 0, which would mean none, and never early."""
-        return max(int(self.remaining * 1000), 0) + 10
-
-    def passed(self) -> bool:
-        return self.remaining <= 0 or (self.cancel is not None and self.cancel.is_set())
-
-    def error(self) -> Error:
-        if self.cancel is not None and self.cancel.is_set():
-            return CancelledError("The query was cancelled.")
-        return QueryTimeoutError(
-            f"The query ran past the time limit of {self.seconds:g} s and was cancelled."
-        )
-
-    @contextmanager
-    def enforced(self, interrupt: Callable[[], object]) -> Iterator[None]:
-        """Call `interrupt` from another thread, again and again, once the deadline has passed."""
-        done = threading.Event()
-
-        def watch() -> None:
-            while not done.wait(_POLL_SECONDS):
-                if self.passed():
-                    with suppress(Exception):  # the query's own thread reports what went wrong
-                        interrupt()
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            done.set()
-            watcher.join()  # so that a late interrupt cannot hit the connection's next query
-
-    def wait_for(self, work: Callable[[], T]) -> T:
-        """Do work in a thread, and leave it to end by itself if the deadline passes."""
-        outcome: Future[T] = Future()
-
-        def do() -> None:
-            try:
-                outcome.set_result(work())
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=do, daemon=True).start()
-        try:
-            while not wait([outcome], _POLL_SECONDS).done:
-                if self.passed():
-                    raise self.error()
-        except KeyboardInterrupt:
-            self.seconds = 0
-            raise
-        return outcome.result()
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """Report whatever an interrupted query did, even to end normally, as the interruption."""
-        try:
-            yield
-        except (QueryError, DatabaseError):
-            if not self.passed():
-                raise
-        if self.passed():
-            raise self.error() from None
 
 
 @dataclass(frozen=True)
@@ -200,3 +125,26 @@ class Engine(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def read_rows(cursor: Iterable[Any], deadline: Deadline) -> list[tuple[Any, ...]]:
+    """Row by row, since any one of them can be huge."""
+    rows, size = [], 0
+    for row in cursor:
+        rows.append(tuple(row))
+        size += _size(row)
+        if size > MAX_RESULT_BYTES:
+            raise RefusedError(f"The result is larger than {MAX_RESULT_BYTES >> 20} MB.")
+        deadline.check()
+    return rows
+
+
+def _size(cells: Iterable[Any]) -> int:
+    size = 0
+    for cell in cells:
+        kind = type(cell)
+        if kind in _TEXTS:
+            size += len(cell)
+        elif kind in _CONTAINERS:
+            size += 8 * len(cell) + _size(cell.items() if kind is dict else cell)
+    return size

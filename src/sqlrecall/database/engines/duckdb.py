@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from sqlglot import exp
 
+from sqlrecall.database import dialects
 from sqlrecall.database.catalog import Column
-from sqlrecall.database.engines.base import Deadline, Engine, Job, Rows, Schema, failure, stamp
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.engines.base import Engine, Job, Rows, Schema, failure, stamp
 from sqlrecall.database.engines.duckdb_schema import read_schema
 from sqlrecall.database.parsing import NOT_A_QUERY
 from sqlrecall.errors import DatabaseError, RefusedError
@@ -29,11 +30,11 @@ _INEXACT = ("INTERVAL", "TIMESTAMP", "TIME_NS", "DATE", "FLOAT", "BIGNUM")
 
 
 def literal(text: object) -> str:
-    return exp.Literal.string(str(text)).sql("duckdb")
+    return dialects.literal(str(text), "duckdb")
 
 
 def identifier(name: str) -> str:
-    return exp.to_identifier(name, quoted=True).sql("duckdb")
+    return dialects.in_quotes(name, "duckdb")
 
 
 def new_instance() -> Any:
@@ -93,13 +94,19 @@ class DuckdbEngine(Engine):
 
     def cost(self, sql: str, deadline: Deadline) -> float:
         """The most rows that any step of the plan would give."""
-        with self._connection(True) as connection, deadline.enforced(connection.interrupt):
+        with (
+            self._connection(has_read_rows=True) as connection,
+            deadline.enforced(connection.interrupt),
+        ):
             [(_, plan)] = connection.execute(f"EXPLAIN (FORMAT JSON) {sql}").fetchall()
         return max(map(_most_rows, json.loads(plan)))
 
     @contextmanager
     def execute(self, job: Job) -> Iterator[Rows]:
-        with self._connection(True) as connection, job.deadline.enforced(connection.interrupt):
+        with (
+            self._connection(has_read_rows=True) as connection,
+            job.deadline.enforced(connection.interrupt),
+        ):
             relation = _bind(connection, job.sql)
             types = list(map(str, relation.types))
             paired = [any(name in kind for name in _INEXACT) for kind in types]

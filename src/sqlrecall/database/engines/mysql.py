@@ -12,7 +12,8 @@ from pymysql.constants import CLIENT, ER
 from sqlalchemy import URL
 from sqlglot.tokens import TokenType
 
-from sqlrecall.database.engines.base import Deadline, Job, Rows, Schema, failure
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.mysql_schema import fetch, read_rows, read_schema
 from sqlrecall.database.engines.server import CATALOG_SECONDS, CONNECT_SECONDS, ServerEngine
 from sqlrecall.database.parsing import dialect_named
@@ -24,7 +25,10 @@ _OTHER_GRAMMARS = {
     *("ANSI_QUOTES", "NO_BACKSLASH_ESCAPES", "ANSI"),
     *("DB2", "MAXDB", "MSSQL", "ORACLE", "POSTGRESQL"),
 }
+_MEMORY_LIMIT = "max_session_mem_used = LEAST(@@GLOBAL.max_session_mem_used, 2 << 30)"
 _READ_ONLY_ERROR = 1792
+# With only these warnings, the server cuts a value short or gives NULL for one that is too big.
+_SPOILT_VALUE_WARNINGS = (1260, 1301)
 _LOST_ERRORS = (0, 1053, 1927, 2003, 2006, 2013, 2055, 4031)
 _ERROR_NAMES = {code: name for name, code in vars(ER).items() if isinstance(code, int)}
 # Counters of the statements that can change a schema: far cheaper to read than the catalog.
@@ -91,6 +95,8 @@ class MysqlEngine(ServerEngine):
                     cursor.execute(job.sql)
                     yield [entry[0] for entry in cursor.description], iter(cursor.fetchone, None)
                     is_finished = cursor.fetchone() is None
+                    if is_finished and cursor.warning_count:
+                        _refuse_spoilt_values(cursor)
             except pymysql.Error:
                 is_finished = True
                 raise
@@ -111,12 +117,12 @@ class MysqlEngine(ServerEngine):
             cursor = connection.cursor(pymysql.cursors.SSCursor)
             [(modes,)] = fetch(cursor, "SELECT @@SESSION.sql_mode")
             modes = ",".join(mode for mode in modes.split(",") if mode not in _OTHER_GRAMMARS)
-            time_limit = f"max_execution_time = {deadline.milliseconds}"
+            limits = f"max_execution_time = {deadline.milliseconds}"
             if "MariaDB" in connection.get_server_info():
-                time_limit = f"max_statement_time = {deadline.milliseconds / 1000}"
+                limits = f"max_statement_time = {deadline.milliseconds / 1000}, {_MEMORY_LIMIT}"
             # By default GROUP_CONCAT cuts its result at 1,024 bytes, in silence.
             cursor.execute(
-                f"SET SESSION sql_mode = %s, {time_limit}, group_concat_max_len = 1 << 26, "
+                f"SET SESSION sql_mode = %s, {limits}, group_concat_max_len = 1 << 26, "
                 f"sql_select_limit = {limit or 'DEFAULT'}, "
                 f"lock_wait_timeout = {math.ceil(deadline.seconds)}",
                 [modes],
@@ -140,3 +146,9 @@ class MysqlEngine(ServerEngine):
         return failure(
             message, _ERROR_NAMES.get(code, f"error {code}"), has_read_rows=has_read_rows
         )
+
+
+def _refuse_spoilt_values(cursor: Any) -> None:
+    for _, code, message in fetch(cursor, "SHOW WARNINGS"):
+        if code in _SPOILT_VALUE_WARNINGS:
+            raise RefusedError(f"A value is too big for the server: {message}.")

@@ -9,14 +9,14 @@ from sqlalchemy import URL
 from sqlalchemy.engine import ObjectKind
 
 from sqlrecall.database.catalog import Column
-from sqlrecall.database.engines.base import Deadline, Job, Rows, Schema, failure
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.dialects import render
+from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.reflection import SchemaBuilder
-from sqlrecall.database.engines.server import ServerEngine
+from sqlrecall.database.engines.server import CATALOG_LIFE_SECONDS, ServerEngine
 from sqlrecall.database.parsing import dialect_named, parse_query
 from sqlrecall.errors import Error, InputError, SettingsError
 from sqlrecall.settings import Settings
-
-CATALOG_LIFE_SECONDS = 600
 
 
 class OtherEngine(ServerEngine):
@@ -51,7 +51,7 @@ class OtherEngine(ServerEngine):
         """There is no common way to check a query without running it."""
 
     def first_rows(self, sql: str, rows: int) -> str:
-        return parse_query(sql, self.dialect).tree.limit(rows).sql(self.dialect)
+        return render(parse_query(sql, self.dialect).tree.limit(rows), self.dialect)
 
     def text_prefix(self, column: Column, quoted: str, length: int) -> str | None:
         return quoted if column.kind == "text" else None

@@ -15,8 +15,9 @@ from psycopg.types.json import set_json_loads
 from sqlalchemy import URL
 
 from sqlrecall.database.catalog import Column, Table
+from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import postgres_schema
-from sqlrecall.database.engines.base import Deadline, Job, Rows, Schema, failure
+from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.server import CATALOG_SECONDS, CONNECT_SECONDS, ServerEngine
 from sqlrecall.database.vocabulary import harmless_functions
 from sqlrecall.errors import Error, RefusedError

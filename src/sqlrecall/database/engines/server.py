@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy
@@ -12,22 +12,11 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlrecall.database.engines.base import Engine
 from sqlrecall.errors import DatabaseError, Error
 from sqlrecall.settings import Settings
+from sqlrecall.urls import public_form, without_secrets
 
 CONNECT_SECONDS = 10
 CATALOG_SECONDS = 120
-_SECRET_KEYS = ("pass", "pwd", "token", "secret", "credential", "odbc_connect")
-
-
-def read_url(text: str) -> URL:
-    with suppress(ArgumentError, ValueError):
-        url = sqlalchemy.make_url(text.strip())
-        # With an @ in the password, the rest of it would be taken for the host, and be shown.
-        if url.password is None or "@" not in f"{url.host}{url.database}":
-            return url
-    raise DatabaseError(
-        "The database URL is not like postgresql://user:password@host:5432/name. "
-        "In a password, write @ as %40 and % as %25."
-    )
+CATALOG_LIFE_SECONDS = 600  # where nothing tells of a change
 
 
 class ServerEngine(Engine):
@@ -36,9 +25,7 @@ class ServerEngine(Engine):
 
     def __init__(self, url: URL, settings: Settings, **connect_args: Any) -> None:
         self._settings = settings
-        secret_keys = [key for key in url.query if any(s in key.lower() for s in _SECRET_KEYS)]
-        self._secrets = [url.password, *(v for k in secret_keys for v in url.normalized_query[k])]
-        self.identity = url.difference_update_query(secret_keys).render_as_string()
+        self._url, self.identity = url, public_form(url)
         self.name = (url.database or url.host or url.get_backend_name()).strip("/").split("/")[-1]
         try:
             self._pool = sqlalchemy.create_engine(
@@ -88,7 +75,5 @@ class ServerEngine(Engine):
         )
 
     def _scrubbed(self, error: Exception) -> str:
-        message = " ".join(str(error.orig if isinstance(error, DBAPIError) else error).split())
-        for secret in filter(None, self._secrets):
-            message = message.replace(secret, "***")
-        return message
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        return " ".join(without_secrets(str(cause), self._url).split())

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sqlrecall.database.catalog import Catalog, Column
+from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import (
     MAX_RESULT_BYTES,
-    Deadline,
     Engine,
     Job,
     Rows,
@@ -29,6 +29,17 @@ _FILE_ERRORS = ("BUSY", "LOCKED", "CORRUPT", "NOTADB", "CANTOPEN", "IOERR", "PER
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 # What we and the full-text modules ask on a guarded connection.
 _READING_PRAGMAS = ("schema_version", "data_version", "page_size")
+
+
+def is_sqlite_file(path: Path) -> bool:
+    """SQLite is asked, since closing the file ourselves would drop this process's locks on it."""
+    try:
+        uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN)
+    return path.stat().st_size != 1  # which SQLite takes for an empty database
 
 
 class _Rules:

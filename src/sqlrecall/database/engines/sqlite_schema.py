@@ -4,9 +4,8 @@ import sqlite3
 from contextlib import suppress
 from itertools import groupby
 
-from sqlglot import exp
-
 from sqlrecall.database.catalog import ColumnKind
+from sqlrecall.database.dialects import in_quotes
 from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.engines.definitions import column_formulas, view_query
 from sqlrecall.database.engines.reflection import SchemaBuilder
@@ -60,7 +59,7 @@ def _add_columns(
 
 def _stored_kind(connection: sqlite3.Connection, table: str, column: str) -> ColumnKind:
     """The kind of a column with no declared type, from its first values."""
-    table, column = (exp.to_identifier(n, quoted=True).sql("sqlite") for n in (table, column))
+    table, column = in_quotes(table, "sqlite"), in_quotes(column, "sqlite")
     types = connection.execute(f"SELECT typeof({column}) FROM {table} LIMIT 20").fetchall()
     return next((_STORED_KINDS[name] for (name,) in types if name in _STORED_KINDS), "other")
 

@@ -4,23 +4,23 @@ import json
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from sqlalchemy import URL
-from sqlglot import exp
 from trino import constants, exceptions
 from trino.client import TrinoQuery
 from trino.mapper import RowMapperFactory
 
 from sqlrecall.database.cache import CacheFile
-from sqlrecall.database.engines.base import Deadline, Job, Rows, Schema, failure
+from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.dialects import literal
+from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.reflection import SchemaBuilder
-from sqlrecall.database.engines.server import CATALOG_SECONDS, ServerEngine
+from sqlrecall.database.engines.server import CATALOG_LIFE_SECONDS, CATALOG_SECONDS, ServerEngine
 from sqlrecall.errors import DatabaseError, Error, RefusedError
 from sqlrecall.settings import Settings
 
-CATALOG_LIFE_SECONDS = 600
 DOUBTED_CATALOG_LIFE_SECONDS = 10
 _CATALOG = {
     "columns": "SELECT table_schema, table_name, column_name, data_type, comment "
@@ -62,12 +62,11 @@ class TrinoEngine(ServerEngine):
     def _read_catalog(self) -> dict[str, list[Any]]:
         chosen = "table_schema <> 'information_schema'"
         if self._schemas:
-            chosen += f" AND table_schema IN ({', '.join(map(_literal, self._schemas))})"
-        deadline = Deadline(CATALOG_SECONDS)
+            names = ", ".join(literal(name, self.dialect) for name in self._schemas)
+            chosen += f" AND table_schema IN ({names})"
+        catalog, deadline = literal(self._catalog, self.dialect), Deadline(CATALOG_SECONDS)
         return {
-            name: list(
-                map(list, self._fetch(query.format(chosen, _literal(self._catalog)), deadline))
-            )
+            name: [list(row) for row in self._fetch(query.format(chosen, catalog), deadline)]
             for name, query in _CATALOG.items()
         }
 
@@ -99,7 +98,7 @@ class TrinoEngine(ServerEngine):
         with self._run(sql, deadline, has_read_rows=False) as (_, rows):
             return list(rows)
 
-    def execute(self, job: Job) -> Any:
+    def execute(self, job: Job) -> AbstractContextManager[Rows]:
         return self._run(job.sql, job.deadline, has_read_rows=True)
 
     @contextmanager
@@ -132,10 +131,6 @@ class TrinoEngine(ServerEngine):
         if error.error_name == "READ_ONLY_VIOLATION":
             return RefusedError(f"Trino refused the query: {error.message}")
         return failure(error.message, str(error.error_name), has_read_rows=has_read_rows)
-
-
-def _literal(text: str) -> str:
-    return exp.Literal.string(text).sql("trino")
 
 
 def _begin_read_only(request: Any) -> None:

@@ -5,13 +5,16 @@ The second layer is each engine's own read-only mode and time limit.
 
 from dataclasses import dataclass
 
-from sqlrecall.database.guard.functions import check_functions, check_sizes
-from sqlrecall.database.guard.lexing import Edits, write_tokens
+from sqlrecall.database.guard.functions import check_functions
+from sqlrecall.database.guard.lexing import write_tokens
 from sqlrecall.database.guard.masks import mask_tables
+from sqlrecall.database.guard.sizes import check_sizes
 from sqlrecall.database.guard.structure import check_structure
 from sqlrecall.database.guard.tables import resolve_tables
 from sqlrecall.database.parsing import Parsed
+from sqlrecall.database.quoted_strings import resolve_quoted_strings
 from sqlrecall.database.visibility import Visible
+from sqlrecall.errors import QueryError
 
 
 @dataclass(frozen=True)
@@ -26,5 +29,9 @@ def guard(parsed: Parsed, visible: Visible) -> Guarded:
     nodes = check_structure(parsed, visible)
     words = check_functions(parsed, nodes, visible)
     check_sizes(nodes.sized)
-    edits: Edits = mask_tables(parsed, resolve_tables(nodes.tables, visible), visible)
-    return Guarded(write_tokens(parsed, visible.catalog.dialect, edits), words, nodes.width)
+    edits = mask_tables(parsed, resolve_tables(nodes.tables, visible), visible)
+    sql = write_tokens(parsed, visible.catalog.dialect, edits)
+    if visible.catalog.dialect == "sqlite":
+        for misspelt in resolve_quoted_strings(parsed, visible.catalog):
+            raise QueryError(f"no such column: {misspelt}")
+    return Guarded(sql, words, nodes.width)

@@ -1,18 +1,13 @@
 """Allows only functions that are known to be harmless, or that the user allows."""
 
-import math
-
-from sqlglot import exp
 from sqlglot.tokens import TokenType
 
 from sqlrecall.database.guard.lexing import QUOTED
-from sqlrecall.database.guard.structure import SIZED, Nodes
+from sqlrecall.database.guard.structure import Nodes
 from sqlrecall.database.parsing import Parsed
 from sqlrecall.database.visibility import Visible
 from sqlrecall.database.vocabulary import read_words
 from sqlrecall.errors import RefusedError
-
-MAX_BUILT_SIZE = 1_000_000
 
 
 def check_functions(parsed: Parsed, nodes: Nodes, visible: Visible) -> frozenset[str]:
@@ -57,35 +52,3 @@ def unknown_function(name: str) -> RefusedError:
         f"no such function, or not one that is known to be harmless: {name}. "
         "If it is, list it in the setting allow_functions."
     )
-
-
-def check_sizes(calls: list[exp.Expr]) -> None:
-    """Refuse REPEAT and its like with a huge count, which no time limit can interrupt."""
-    for call in calls:
-        if math.prod(map(_stated_size, call.find_all(*SIZED))) > MAX_BUILT_SIZE:
-            raise RefusedError(f"A query may not build a value of over {MAX_BUILT_SIZE:,} parts.")
-
-
-def _stated_size(call: exp.Expr) -> float:
-    if isinstance(call, exp.GenerateSeries):
-        # In DuckDB's SELECT list this is one list. Elsewhere it is rows, which stream.
-        in_from = isinstance(call.parent, exp.Table | exp.Lateral)
-        if in_from or isinstance(call, exp.ExplodingGenerateSeries):
-            return 1
-        start, end, step = (_stated_number(call.args.get(k)) for k in ("start", "end", "step"))
-        return abs(end - start) / step
-    return _stated_number(call.args.get("times") or call.args.get("expression") or call.this)
-
-
-def _stated_number(size: exp.Expr | None) -> float:
-    if size and size.find(exp.Pow, exp.BitwiseLeftShift):
-        return 1e18
-    numbers = [_number(n) for n in size.find_all(exp.Literal)] if size else []
-    return math.prod(numbers) if size and size.find(exp.Mul) else max(numbers, default=1)
-
-
-def _number(literal: exp.Literal) -> float:
-    try:
-        return max(float(literal.name), 1)
-    except ValueError:
-        return 1

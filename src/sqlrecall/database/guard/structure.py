@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from sqlrecall.database.guard.sizes import SIZED
 from sqlrecall.database.parsing import NOT_A_QUERY, Parsed
 from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import RefusedError
@@ -23,7 +24,6 @@ _REFUSED: dict[type[exp.Expr], str] = {
     exp.Summarize: NOT_A_QUERY,
     exp.Show: NOT_A_QUERY,
 }
-SIZED = (exp.Repeat, exp.Pad, exp.Space, exp.GenerateSeries)
 
 
 @dataclass

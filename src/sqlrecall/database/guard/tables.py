@@ -20,7 +20,7 @@ def resolve_tables(nodes: list[exp.Table], visible: Visible) -> list[tuple[exp.T
         if isinstance(node.this, exp.Func) or node.args.get("rows_from"):
             continue  # checked as a function
         if not all(isinstance(part, exp.Identifier) for part in node.parts):
-            raise _no_such_table(node, dialect)
+            raise _no_such_table(node)
         *owners, name = (_spelling(part, dialect) for part in node.parts)
         if not owners and name in _ctes_in_reach(node, dialect):
             continue
@@ -28,12 +28,12 @@ def resolve_tables(nodes: list[exp.Table], visible: Visible) -> list[tuple[exp.T
             continue
         table = _stored_table(owners, name, visible)
         if table is None:
-            raise _no_such_table(node, dialect)
+            raise _no_such_table(node)
         found.append((node, table))
     return found
 
 
-def _no_such_table(node: exp.Table, dialect: str) -> QueryError:
+def _no_such_table(node: exp.Table) -> QueryError:
     # An excluded table gets the same words as one that does not exist.
     return QueryError(f"no such table: {'.'.join(part.name for part in node.parts)}")
 

@@ -1,0 +1,28 @@
+"""Waits for a call that cannot be interrupted, in a way that can."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from threading import Thread
+from typing import TypeVar
+
+T = TypeVar("T")
+POLL_SECONDS = 0.05
+
+
+def wait_for(call: Callable[[], T], check: Callable[[], None], *, daemon: bool) -> T:
+    """Make the call on another thread. If `check` or Ctrl-C raises, it is left to end by itself.
+
+    The process exits without waiting for it only if it is a `daemon`.
+    """
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=work, name="sqlrecall-call", daemon=daemon).start()
+    while not wait([outcome], POLL_SECONDS).done:
+        check()
+    return outcome.result()
