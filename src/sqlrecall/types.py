@@ -17,6 +17,7 @@ Source = Literal["confirmed", "generated", "proposed"]
 NoteKind = Literal["term", "description", "rule", "join", "documentation"]
 RecallPath = Literal["skeleton", "keyword", "both"]
 Row = tuple[Any, ...]
+Place = tuple[str, str]  # a table and its column, as the catalog spells them
 Message = dict[str, str]
 
 
@@ -82,6 +83,10 @@ class Target:
     table: str
     column: str | None = None
     value: str | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.table, self.column or ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,8 @@ from sqlglot import exp
 
 import sqlrecall
 from sqlrecall.errors import QueryError
-from sqlrecall.generation.repair import Context, repair
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.repair import repair
 from tests.servers import administer, postgres_url  # noqa: F401
 
 BLOCKS = (Path(__file__).parent / "fixtures" / "repairs.sql").read_text("utf-8").split("\n\n")
@@ -34,14 +35,14 @@ def test_repairs(context, kind, written, wanted):
         with pytest.raises(QueryError):
             repair(written, context)
     else:
-        sql, notes = repair(written, context)
+        sql, _, notes = repair(written, context)
         assert sql == wanted
         assert bool(notes) == (written != wanted)
 
 
 def test_all_is_rewritten_to_the_same_meaning(context):
     sql = "SELECT title FROM product WHERE price > ALL (SELECT price FROM product WHERE id < {})"
-    rows = [context.database.run(repair(sql.format(n), context)[0]).rows for n in (3, 0)]
+    rows = [context.database.run(repair(sql.format(n), context).sql).rows for n in (3, 0)]
     assert rows == [[("Desk Lamp",)], [("Kettle",), ("Teapot",), ("Desk Lamp",)]]
 
 
@@ -52,7 +53,7 @@ def test_all_is_rewritten_to_the_same_meaning(context):
 def test_a_repair_keeps_every_condition_and_never_inflates_a_count(context, shown, table, tested):
     where = "".join(f" AND {column} <> {900 + n}" for n, column in enumerate(tested))
     try:
-        sql, _ = repair(f"SELECT COUNT(*), MAX({shown}) FROM {table} WHERE 1 = 1{where}", context)
+        sql = repair(f"SELECT COUNT(*), MAX({shown}) FROM {table} WHERE 1 = 1{where}", context).sql
     except QueryError:
         return
     assert len(list(context.database.check(sql).find_all(exp.NEQ))) == len(tested)
@@ -78,7 +79,7 @@ def test_slips_on_postgresql(postgres_url, written):  # noqa: F811
         INSERT INTO "Invoice" VALUES ('Ana', 7, '2024-05-01'), ('Bo', 9, '2023-05-01')""",
     )
     with sqlrecall.connect(postgres_url, model="none") as assistant:
-        sql, notes = repair(written, context_of(assistant))
+        sql, _, notes = repair(written, context_of(assistant))
         assert assistant.run(sql).rows == [(7,)]
         assert notes
 
@@ -92,7 +93,7 @@ def test_a_malformed_call_fails_as_a_query_and_not_as_a_crash(postgres_url, stor
             context = context_of(assistant)
             for name, listed in product(names.split(), arguments):
                 with suppress(QueryError):
-                    sql, _ = repair(f"SELECT {name}({listed}) FROM purchases", context)
+                    sql = repair(f"SELECT {name}({listed}) FROM purchases", context).sql
                     assert "purchases" not in sql
 
 
@@ -110,5 +111,5 @@ def test_a_malformed_call_fails_as_a_query_and_not_as_a_crash(postgres_url, stor
 )
 def test_a_ratio_keeps_its_fraction(store, question, sql, value):
     with sqlrecall.connect(store, model="none") as shop:
-        mended, _ = repair(f"SELECT {sql} FROM purchase", context_of(shop, question))
+        mended = repair(f"SELECT {sql} FROM purchase", context_of(shop, question)).sql
         assert shop.run(mended).rows == [(value,)]

@@ -4,18 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from threading import Lock
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS, is_common
-from sqlrecall.analysis.vocabulary import SYNONYMS
-from sqlrecall.analysis.words import Word, fold, has_chinese, name_words, stem
+from sqlrecall.analysis.derived import Derived
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, PLACEHOLDERS, SYNONYMS
+from sqlrecall.analysis.words import Word, fold, has_chinese, is_common, name_words, stem
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.generation.change_requests import asks_for_change
-from sqlrecall.generation.familiarity import PLACEHOLDERS, Familiarity, words_of
+from sqlrecall.generation.familiarity import Familiarity, words_of
 from sqlrecall.library import Library
-from sqlrecall.recall.derived import Derived
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
-from sqlrecall.types import Draft, Example, Linked, Note, Trace
+from sqlrecall.types import Draft, Example, Linked, Note, Place, Trace
 
 # Each in English and in Chinese.
 READ_ONLY = (
@@ -162,5 +161,5 @@ class Decliner:
         return any(f" {form} " in text for form in (fold(word.text), word.stem, f"{word.stem}s"))
 
 
-def _as_text(values: Mapping[tuple[str, str], Sequence[str]]) -> str:
+def _as_text(values: Mapping[Place, Sequence[str]]) -> str:
     return re.sub(r"[\W_]+", " ", fold(f" {' '.join(map(' '.join, values.values()))} "))

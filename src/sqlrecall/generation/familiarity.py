@@ -6,15 +6,14 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from sqlrecall.analysis.mentions import is_common
 from sqlrecall.analysis.value_index import nearest
-from sqlrecall.analysis.words import STOP_WORDS, Word, stem, tokenize
+from sqlrecall.analysis.vocabulary import PLACEHOLDERS, STOP_WORDS
+from sqlrecall.analysis.words import Word, is_common, stem, tokenize
 from sqlrecall.types import Example
 
 IsKnown = Callable[[Word], bool]
 
 VALUE = "VALUE"
-PLACEHOLDERS = frozenset({"TABLE", "COLUMN", VALUE, "NUMBER", "DATE"})
 FALSE_ALARMS = 0.015  # the share of the library's own questions that would be declined
 _FEWEST_WORDINGS = 250  # with fewer, that share cannot be estimated
 _MOST_TRIED = 5000

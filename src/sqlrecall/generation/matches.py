@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import STOP_WORDS, name_words
+from sqlrecall.analysis.vocabulary import STOP_WORDS
+from sqlrecall.analysis.words import name_words
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.types import Link, Linked, Match, Target
 

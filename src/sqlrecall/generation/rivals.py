@@ -3,28 +3,27 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from sqlrecall.database.catalog import Catalog
 from sqlrecall.generation.filling.drafts import fill_skeleton, widened
 from sqlrecall.generation.filling.precedents import adapt
-from sqlrecall.generation.judging.candidates import Candidate, unforeseen
+from sqlrecall.generation.judging.candidates import Candidate, essentials, unforeseen
 from sqlrecall.generation.judging.doubts import DISQUALIFYING
 from sqlrecall.generation.judging.implied import implied_values
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import computes
-from sqlrecall.generation.repair.scopes import Place
 from sqlrecall.generation.trials import Trials
+from sqlrecall.types import Analysis, Place, Recalled
 
 SURE = -0.3  # a query of this merit needs no rival
 PASSABLE = -2.9  # enough, when the model had confirmed examples to follow
-POOR = -4.5
-SKELETONS = 8
-RIVALS = 3
-RANK = 4.0
+POOR = -4.5  # a rival below this is not tried
+SKELETONS = 8  # filled for one question
+RIVALS = 3  # tried, of each kind
+RANK = 4.0  # the weight of an adapted example's recall score
 
 
-def enter_rivals(trials: Trials, reply: str) -> None:
+def enter_rivals(trials: Trials, recalled: list[Recalled], reply: str) -> None:
     briefing, context = trials.briefing, trials.roles.context
     if _has_merit(trials, SURE):
         return
@@ -33,7 +32,7 @@ def enter_rivals(trials: Trials, reply: str) -> None:
     # A skeleton's blanks have no room for a team's rules, nor for a question we cannot read.
     if briefing.prompt.fields["notes"] or not context.linked.tables:
         return
-    written = [context.database.parse(one.sql) for one in trials.candidates if one.by_model]
+    written = [one.tree for one in trials.candidates if one.by_model]
     # Nor have they any for what the model worked out.
     if any(map(computes, written)):
         return
@@ -42,7 +41,7 @@ def enter_rivals(trials: Trials, reply: str) -> None:
         context = replace(context, linked=replace(context.linked, links=links))
         trials.roles = Roles(context, _columns_in(reply, context.catalog))
         with trials.trace.step("fill") as step:
-            drafts = list(_drafts(trials))
+            drafts = list(_drafts(trials, recalled))
             step.details["drafts"] = len(drafts)
         _enter_best(trials, drafts)
 
@@ -80,9 +79,18 @@ def _adaptations(trials: Trials) -> Iterator[Candidate]:
             yield replace(draft, doubts=draft.doubts + adapted[1], fit=fit, precedent=True)
 
 
-def _drafts(trials: Trials) -> Iterator[Candidate]:
+def _likely_skeletons(analysis: Analysis, recalled: list[Recalled]) -> list[str]:
+    """The structures worth trying, likeliest first, less those that differ only in their joins."""
+    predicted = [skeleton for skeleton, _ in analysis.sql_skeletons]
+    kinds: dict[tuple[str, ...], str] = {}
+    for skeleton in predicted + [found.example.outline.sql_skeleton for found in recalled]:
+        kinds.setdefault(tuple(essentials(skeleton)), skeleton)
+    return list(kinds.values())[:SKELETONS]
+
+
+def _drafts(trials: Trials, recalled: list[Recalled]) -> Iterator[Candidate]:
     seen = set()
-    likely = list(islice(trials.briefing.skeletons(trials.analysis), SKELETONS))
+    likely = _likely_skeletons(trials.analysis, recalled)
     # The library may have the right structure only with fewer columns shown.
     wider = [widened(skeleton, more) for skeleton in likely[:3] for more in (1, 2)]
     for skeleton in dict.fromkeys(likely + wider):
@@ -94,9 +102,10 @@ def _drafts(trials: Trials) -> Iterator[Candidate]:
 
 def _enter_best(trials: Trials, drafts: list[Candidate]) -> None:
     sound = [
-        d
-        for d in drafts
-        if _trust(d, trials) >= POOR and not DISQUALIFYING & {x.kind for x in d.doubts}
+        draft
+        for draft in drafts
+        if _trust(draft, trials) >= POOR
+        and DISQUALIFYING.isdisjoint(doubt.kind for doubt in draft.doubts)
     ]
     for draft in sorted(sound, key=lambda draft: -draft.merit)[:RIVALS]:
         trials.enter(draft.sql, draft)

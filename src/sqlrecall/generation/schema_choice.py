@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from sqlrecall.analysis.words import STOP_WORDS, name_words
+from sqlrecall.analysis.vocabulary import STOP_WORDS
+from sqlrecall.analysis.words import name_words
 from sqlrecall.database.catalog import Catalog, Column, Table
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.generation.table_ranking import rank_tables
@@ -60,7 +61,7 @@ class _Packer:
         self._room = budget
         self._cost = cost
         self._words = set(name_words(linked.question)) - STOP_WORDS
-        self._linked = {(t.table, t.column) for link in linked.links for t in link.targets}
+        self._linked = {t.place for link in linked.links for t in link.targets}
 
     def add(self, names: Iterable[str], share: int, squeeze: bool = False) -> None:
         """Take each table with those that join it to the ones already taken, or none of them."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS
-from sqlrecall.analysis.words import STOP_WORDS, name_words, tokenize
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, STOP_WORDS
+from sqlrecall.analysis.words import name_words, tokenize
 from sqlrecall.database.catalog import Catalog
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.types import Linked, Note

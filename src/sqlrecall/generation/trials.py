@@ -14,11 +14,12 @@ from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import computes
 from sqlrecall.generation.prompting.briefing import Briefing
-from sqlrecall.generation.repair import repair
+from sqlrecall.generation.repair import as_written, repair
 from sqlrecall.settings import Settings
 from sqlrecall.types import Analysis, Trace
 
 TRIAL_SECONDS = 2.0
+NO_ROWS = Doubt("no rows", "", 1)
 
 
 @dataclass
@@ -60,18 +61,22 @@ class Trials:
             doubts = [doubt for doubt in doubts if doubt.kind not in SETTLED_BY_PRECEDENT]
         # No skeleton of plain queries is a reason to doubt one that does more.
         fit = 0.0 if computes(tree) else structure_fit(skeleton, self.analysis.sql_skeletons)
-        return Candidate(self.roles.context.text(tree), doubts, fit, notes)
+        return Candidate(self.roles.context.text(tree), tree, doubts, fit, notes)
 
     def _try(self, sql: str, made: Candidate | None) -> Candidate:
-        context = self.roles.context
-        sql, repairs = repair(sql, context) if self.settings.repair else (sql, [])
-        tree = context.database.check(sql)
-        paper = made or self.appraise(tree)
+        mend = repair if self.settings.repair else as_written
+        sql, tree, repairs = mend(sql, self.roles.context)
+        appraised = made or self.appraise(tree)
         result = self._run_briefly(sql) if self.run else None
-        doubts = paper.doubts + [Doubt("no rows", "", 1)] * bool(result and is_empty(result))
-        notes = (*paper.repairs, *repairs)
+        doubts = [*appraised.doubts, NO_ROWS] if result and is_empty(result) else appraised.doubts
         return replace(
-            paper, sql=sql, doubts=doubts, repairs=notes, result=result, by_model=not made
+            appraised,
+            sql=sql,
+            tree=tree,
+            doubts=doubts,
+            repairs=(*appraised.repairs, *repairs),
+            result=result,
+            by_model=not made,
         )
 
     def _run_briefly(self, sql: str) -> Result | None:

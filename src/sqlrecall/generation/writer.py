@@ -12,7 +12,7 @@ from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.matches import matches_of
 from sqlrecall.generation.prompting.briefing import Briefing, brief
 from sqlrecall.generation.prompting.prompt import read_template
-from sqlrecall.generation.repair import Context
+from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.reply import read_refusal, read_sql
 from sqlrecall.generation.rivals import enter_rivals, is_decided
 from sqlrecall.generation.trials import Trials
@@ -62,7 +62,7 @@ class Writer:
             sql = read_sql(reply.text, catalog.dialect)
             error = trials.enter(sql) if sql and not reply.cut else _unusable(reply)
             if model.small and attempt == 1:
-                enter_rivals(trials, reply.text)
+                enter_rivals(trials, recalled, reply.text)
             if error is None or is_decided(trials):
                 break
             # A small model tends to copy a mistake that it is shown, so it is sampled again first.
@@ -81,7 +81,7 @@ class Writer:
             best.sql,
             model=model.name,
             repairs=best.repairs,
-            matches=matches_of(analysis.linked, self._database.parse(best.sql), catalog),
+            matches=matches_of(analysis.linked, best.tree, catalog),
             result=best.result,
         )
 

@@ -17,6 +17,7 @@ from sqlrecall.types import Link, Linked
 
 MAX_VALUES = 4
 _MISFIT = 100.0
+_UNSAID_COUNT = 20.0
 _TESTS = (*COMPARISONS, exp.NEQ, exp.Like)
 
 
@@ -93,13 +94,9 @@ def _misfit(blank: exp.Expr, link: Link | None) -> float:
     assert test
     if link is None:
         # Only a count may go unsaid, as in "the most" or "more than once".
-        return (
-            0
-            if isinstance(test, exp.Limit)
-            else 20
-            if isinstance(test.this, exp.Count)
-            else _MISFIT
-        )
+        if isinstance(test, exp.Limit):
+            return 0
+        return _UNSAID_COUNT if isinstance(test.this, exp.Count) else _MISFIT
     if isinstance(test, exp.Limit) or isinstance(test.this, exp.Count):
         number = number_of(link)
         if link.kind != "number" or not number.isdigit():

@@ -17,8 +17,7 @@ from sqlrecall.generation.filling.from_clauses import add_sources
 from sqlrecall.generation.filling.search import Blank, best_columns
 from sqlrecall.generation.judging.roles import GROUPED, Roles, is_label, role_of
 from sqlrecall.generation.judging.wishes import computes, descends
-from sqlrecall.generation.repair.scopes import Place
-from sqlrecall.types import Link
+from sqlrecall.types import Link, Place
 
 MAX_SELECTS = 2
 
@@ -73,7 +72,7 @@ def fill_skeleton(skeleton: str, roles: Roles) -> Iterator[exp.Query]:
 def _order_results(tree: exp.Query, roles: Roles) -> None:
     """Show the columns in the order in which they were asked for."""
     starts = {
-        (target.table, target.column): link.start
+        target.place: link.start
         for link in reversed(roles.context.linked.links)
         for target in link.targets
     }
@@ -137,6 +136,6 @@ def _twin(node: exp.Expr, nodes: list[exp.Expr]) -> int | None:
 
 
 def _store_spelling(node: exp.Expr, value: Link | None, place: Place) -> None:
-    stored = [t.value for t in value.targets if (t.table, t.column) == place] if value else []
+    stored = [t.value for t in value.targets if t.place == place] if value else []
     if stored and isinstance(node.parent, exp.EQ | exp.NEQ):
         node.parent.set("expression", exp.Literal.string(stored[0]))

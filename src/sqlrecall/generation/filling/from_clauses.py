@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from sqlrecall.generation.filling.blanks import is_blank
-from sqlrecall.generation.repair import Context
-from sqlrecall.generation.repair.keys import Hop, condition, detours, walk
-from sqlrecall.generation.repair.scopes import Source, own_columns
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.keys import Hop, condition, detours, walk
+from sqlrecall.generation.queries.scopes import Source, own_columns
 
 
 class _Unjoinable(Exception):
@@ -57,7 +57,7 @@ def _complete(query: exp.Query, extra: list[str], context: Context) -> None:
 
 
 def _route(start: list[str], goal: str, context: Context) -> list[Hop]:
-    named = {(t.table, t.column) for link in context.linked.links for t in link.targets[:2]}
+    named = {t.place for link in context.linked.links for t in link.targets[:2]}
     paths = context.graph.shortest_paths(start, goal)
     spoken = set(context.linked.tables)
     # Of several ways, take the one whose key or tables the question names.

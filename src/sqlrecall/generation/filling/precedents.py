@@ -5,18 +5,18 @@ This is not reuse: the model has had its turn, and the result must win on its me
 
 from sqlglot import exp
 
+from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.vocabulary import CUES
 from sqlrecall.analysis.words import stem, tokenize
 from sqlrecall.generation.judging.reading import Doubt
 from sqlrecall.generation.judging.wishes import (
-    CALENDAR,
     cues_of,
     is_constant,
     negations,
     unplaced_words,
 )
 from sqlrecall.generation.prompting.shots import Shot
-from sqlrecall.generation.repair import Context
+from sqlrecall.generation.queries.context import Context
 from sqlrecall.types import Link, Linked
 
 _OPERATIONS = {"avg", "sum", "most", "least", "more", "less", "asc", "desc", "or"}
@@ -27,8 +27,9 @@ def adapt(shot: Shot, context: Context) -> tuple[exp.Query, list[Doubt]] | None:
     """None unless both questions ask for the same operations on as many stored values."""
     asked, known = context.linked, context.linker.link(shot.example.question)
     old, new = _values(known, context), _values(asked, context)
-    alike = len(old) == len(new) and _operations(asked) == _operations(known)
-    if not alike or not all(map(_share_a_column, old, new)) or CALENDAR.search(asked.question):
+    alike = len(old) == len(new) and all(map(_share_a_column, old, new))
+    is_relative = RELATIVE_PERIOD.search(asked.question)
+    if not alike or is_relative or _operations(asked) != _operations(known):
         return None
     swaps = {
         target.value: after.targets[0].value
@@ -48,8 +49,8 @@ def adapt(shot: Shot, context: Context) -> tuple[exp.Query, list[Doubt]] | None:
 
 
 def _share_a_column(old: Link, new: Link) -> bool:
-    places = {(target.table, target.column) for target in old.targets}
-    return any((target.table, target.column) in places for target in new.targets)
+    places = {target.place for target in old.targets}
+    return any(target.place in places for target in new.targets)
 
 
 def _words(linked: Linked) -> set[str]:

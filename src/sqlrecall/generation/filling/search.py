@@ -4,8 +4,7 @@ import heapq
 from dataclasses import dataclass
 
 from sqlrecall.generation.judging.roles import GROUPED, SHOWN, TESTED, Roles
-from sqlrecall.generation.repair.scopes import Place
-from sqlrecall.types import Link
+from sqlrecall.types import Link, Place
 
 Choice = tuple[Place | None, ...]
 MAX_TABLES = 6
@@ -77,7 +76,7 @@ def _unused(chosen: Choice, roles: Roles) -> float:
     return sum(
         UNUSED_COST * link.score
         for link in links
-        if not any((target.table, target.column) in chosen for target in link.targets)
+        if not any(target.place in chosen for target in link.targets)
     )
 
 

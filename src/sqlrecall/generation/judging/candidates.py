@@ -1,10 +1,11 @@
-"""A query that the model wrote, once repaired and tried, and the choice among several."""
+"""A query that may be the answer, once repaired and tried, and the choice among several."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
+from sqlglot import exp
 
 from sqlrecall.database.results import Result
 from sqlrecall.generation.judging.doubts import MATTERS_OF_FORM
@@ -12,18 +13,20 @@ from sqlrecall.generation.judging.reading import Doubt
 from sqlrecall.generation.judging.wishes import unplaced_words
 from sqlrecall.types import Analysis
 
-BY_MODEL = 0.7
-BEYOND_LIBRARY = 1.5
-UNPLACED = 0.2
-PRECEDENT = 1.5
-AGREEMENT = 0.3
-CONVINCING = -0.8
-STRUCTURE = 0.5
+# All are on the scale of a doubt's penalty.
+BY_MODEL = 0.7  # the benefit of the doubt that the model's own query gets
+BEYOND_LIBRARY = 1.5  # and at most this more, where the library may lack its skeleton
+UNPLACED = 0.2  # and this more for each word that only the model may have understood
+PRECEDENT = 1.5  # for a rival that is a confirmed example with other values
+AGREEMENT = 0.3  # for a rival whose rows are the model's
+CONVINCING = -0.8  # the least merit with which a filled skeleton overrules a query that runs
+STRUCTURE = 0.5  # the weight of the fit to the predicted skeletons
 
 
 @dataclass(frozen=True)
 class Candidate:
     sql: str
+    tree: exp.Query
     doubts: list[Doubt]
     fit: float  # to the predicted skeletons: 0 at best, and below that otherwise
     repairs: tuple[str, ...] = ()

@@ -8,9 +8,10 @@ from sqlrecall.analysis.words import name_words
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.roles import GROUPED, TESTED, role_of
-from sqlrecall.generation.repair import Context
-from sqlrecall.generation.repair.keys import identified
-from sqlrecall.generation.repair.scopes import Place, origin, sources_of
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.keys import identified
+from sqlrecall.generation.queries.scopes import origin, sources_of
+from sqlrecall.types import Place
 
 
 def unused_names(reading: Reading) -> Iterator[Doubt]:
@@ -20,8 +21,7 @@ def unused_names(reading: Reading) -> Iterator[Doubt]:
         # "The number of orders" may be a column, or just a count.
         counted = link.text.lower().startswith("number of") and reading.tree.find(exp.Count)
         present = any(
-            (t.table, t.column) in used
-            or (t.table in reading.tables and (everything or not t.column))
+            t.place in used or (t.table in reading.tables and (everything or not t.column))
             for t in link.targets
         )
         if link.kind in ("table", "column") and not present and not counted:

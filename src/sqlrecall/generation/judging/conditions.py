@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from sqlrecall.analysis.phrases import SUPERLATIVE
+from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.words import fold
 from sqlrecall.generation.judging import wishes
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
-from sqlrecall.generation.repair.scopes import conjuncts
+from sqlrecall.generation.queries.scopes import conjuncts
 
 
 def unused_values(reading: Reading) -> Iterator[Doubt]:
@@ -19,7 +21,7 @@ def unused_values(reading: Reading) -> Iterator[Doubt]:
 
 
 def ignored_times(reading: Reading) -> Iterator[Doubt]:
-    found = wishes.CALENDAR.search(reading.context.linked.question)
+    found = RELATIVE_PERIOD.search(reading.context.linked.question)
     if found and not any(map(_is_about_time, reading.tree.find_all(exp.Where, exp.Having))):
         yield Doubt("unused value", found[0], 3)
 
@@ -87,11 +89,7 @@ def wrong_clauses(reading: Reading) -> Iterator[Doubt]:
     linked, tree = reading.context.linked, reading.tree
     cues = wishes.cues_of(linked).keys()
     limit = tree.args.get("limit")
-    singled = (
-        cues & {"most", "least", "max", "min"}
-        or "est" in linked.question
-        or "最" in linked.question
-    )
+    singled = cues & {"most", "least", "max", "min"} or SUPERLATIVE.search(linked.question)
     if limit and reading.value_in(limit) is None and not singled and "sort" in cues:
         yield Doubt("unasked limit", "", 1)
     either = tree.find(exp.Or, exp.Union) or any(test.expressions for test in tree.find_all(exp.In))

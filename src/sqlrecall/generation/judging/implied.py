@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from sqlrecall.analysis.words import tokenize
 from sqlrecall.generation.judging.wishes import negations, unplaced_words
-from sqlrecall.generation.repair import Context
-from sqlrecall.generation.repair.scopes import origin
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import origin
 from sqlrecall.types import Link, Target
 
 _TRUE = {"t", "true", "y", "yes", "是"}
@@ -41,7 +41,7 @@ def implied_values(context: Context, written: list[exp.Query]) -> Iterator[Link]
             yield Link("value", text, end, end, (Target(*place, text),))
     for link in context.linked.links if not negations(context.linked.question) else ():
         for target in link.targets[:1] if link.kind == "column" else ():
-            stored = context.database.values().get((target.table, target.column or ""), ())
+            stored = context.database.values().get(target.place, ())
             yes = [value for value in stored[:3] if value.casefold() in _TRUE]
             no = [value for value in stored[:3] if value.casefold() in _FALSE]
             if len(stored) == 2 and yes and no and not stated & set(stored):

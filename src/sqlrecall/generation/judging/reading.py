@@ -8,9 +8,9 @@ from sqlglot import exp
 from sqlrecall.analysis.words import fold, has_chinese
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import is_year, number_of, stated_values
-from sqlrecall.generation.repair import Context
-from sqlrecall.generation.repair.scopes import Place, origin
-from sqlrecall.types import Link
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.types import Link, Place
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,8 @@ from sqlrecall.analysis.words import fold, name_words, stem, tokenize
 from sqlrecall.database.catalog import Table
 from sqlrecall.generation.judging.wishes import is_year, stated_values
 from sqlrecall.generation.judging.wording import Wording
-from sqlrecall.generation.repair import Context
-from sqlrecall.generation.repair.scopes import Place
-from sqlrecall.types import Link
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.types import Link, Place
 
 UNASKED = 1.8
 SHOWN, COUNTED, SORTED, GROUPED, TESTED = "shown", "count", "sorted", "grouped", "tested"
@@ -89,7 +88,7 @@ class Roles:
     def misfit(self, role: str, place: Place, value: Link | None = None) -> float:
         """`value` is what a tested column is compared with, if the question states it."""
         if value and value.kind == "value":
-            homes = [(target.table, target.column) for target in value.targets]
+            homes = [target.place for target in value.targets]
             return min(0.3 * homes.index(place), 0.9) if place in homes else 2 * UNASKED
         readings = [
             self._as_named(role, link, value) + min(0.3 * rank, 0.6) + 0.5 * (1 - link.score)
@@ -111,10 +110,10 @@ class Roles:
         return 0 if near & _CUES_OF[role] else {GROUPED: 0.3, TESTED: 0.9}.get(role, 0.8)
 
     def _is_compared(self, name: Link) -> bool:
-        places = {(target.table, target.column) for target in name.targets}
+        places = {target.place for target in name.targets}
         return any(
             self._wording.gap(name, value) == 0
-            and (not value.targets or places & {(t.table, t.column) for t in value.targets})
+            and (not value.targets or places & {t.place for t in value.targets})
             for value in stated_values(self.context.linked)
         )
 
@@ -183,7 +182,7 @@ class Roles:
         found = defaultdict(list)
         for link in self.context.linked.links:
             for rank, target in enumerate(link.targets if link.kind == "column" else ()):
-                found[target.table, target.column or ""].append((link, rank))
+                found[target.place].append((link, rank))
         return found
 
     @cached_property

@@ -5,37 +5,15 @@ from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
+from sqlrecall.analysis.phrases import NEGATION, comparison_at
 from sqlrecall.analysis.quantities import find_quantities
+from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.vocabulary import CUES
 from sqlrecall.analysis.words import name_words, tokenize
-from sqlrecall.types import Link, Linked
+from sqlrecall.types import Link, Linked, Place
 
-CALENDAR = re.compile(
-    r"\b(?:(?:last|past|previous|this|next) (?:\w+ )?(?:day|week|month|quarter|year)s?"
-    r"|today|yesterday|ago)\b|[今去昨][年天]|[上本这]个?(?:月|周|季度)|(?:最近|过去).{1,3}[天周月年]",
-    re.I,
-)
-_IDIOMS = re.compile(rf"\bat (?:least|most)\b|{CALENDAR.pattern}", re.I)
-_NEGATION = re.compile(
-    r"\b(?:not?|never|without|none|neither|outside|except|excluding|other than|different from)\b"
-    r"(?! (?:more|less|\w+er) than)|n['’]t\b|不(?![同到超少低高多])|[没未无非]|除了|以外",
-    re.I,
-)
-# What stands just before a number, or after it (the number is #).
-_COMPARISONS: dict[type[exp.Expr], re.Pattern[str]] = {
-    kind: re.compile(pattern, re.I)
-    for kind, pattern in {
-        exp.GTE: r"(?:at least|not? (?:less|fewer|lower) than|since|至少|不[少低]于)\W*#"
-        r"|#(?: \w+)? or (?:more|higher|later|above|older)|#.?及?以上",
-        exp.LTE: r"(?:at most|not? (?:more|higher|greater|larger) than|up to"
-        r"|至多|不超过|不[多高]于)\W*#"
-        r"|#(?: \w+)? or (?:less|fewer|lower|earlier|below|younger)",
-        exp.GT: r"(?:(?:more|greater|higher|larger|bigger|longer|later|heavier|taller) than"
-        r"|above|over|after|exceed\w*|超过|[大高多]于)\W*#|#.?[之以]后",
-        exp.LT: r"(?:(?:less|fewer|lower|smaller|shorter|earlier|cheaper) than"
-        r"|below|under|before|不到|[小低少]于)\W*#|#.?[之以]前",
-    }.items()
-}
+_IDIOMS = re.compile(rf"\bat (?:least|most)\b|{RELATIVE_PERIOD.pattern}", re.I)
+_BOUNDS: dict[str | None, type[exp.Expr]] = {">=": exp.GTE, "<=": exp.LTE, ">": exp.GT, "<": exp.LT}
 COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
@@ -43,9 +21,9 @@ def stated_values(linked: Linked) -> list[Link]:
     return [link for link in linked.links if link.kind not in ("table", "column")]
 
 
-def is_constant(link: Link, stored: Mapping[tuple[str, str], Sequence[str]]) -> bool:
+def is_constant(link: Link, stored: Mapping[Place, Sequence[str]]) -> bool:
     """Whether this is a value that every row has, and so needs no test."""
-    return any(len(stored.get((t.table, t.column or ""), ())) == 1 for t in link.targets[:1])
+    return any(len(stored.get(t.place, ())) == 1 for t in link.targets[:1])
 
 
 def unplaced_words(linked: Linked) -> set[str]:
@@ -73,13 +51,12 @@ def computes(tree: exp.Expr) -> bool:
 
 
 def negations(question: str) -> int:
-    return len(_NEGATION.findall(question))
+    return len(NEGATION.findall(question))
 
 
 def comparison_with(link: Link, linked: Linked) -> type[exp.Expr] | None:
     """How the question compares something with this number or date, if it says so plainly."""
-    marked = f"{linked.question[: link.start]}#{linked.question[link.end :]}"
-    return next((kind for kind, pattern in _COMPARISONS.items() if pattern.search(marked)), None)
+    return _BOUNDS.get(comparison_at(linked.question, link.start, link.end))
 
 
 def cues_of(linked: Linked) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sqlrecall.analysis.phrases import SUPERLATIVE
 from sqlrecall.analysis.vocabulary import CUES, STOP_WORDS
 from sqlrecall.analysis.words import Word, tokenize
 from sqlrecall.types import Link, Linked
@@ -43,7 +44,7 @@ def _items(linked: Linked) -> Iterator[Item]:
         elif text in _OFTEN:
             yield "often"
         elif text in CUES or text not in STOP_WORDS:
-            yield CUES.get(text, "most" if text.endswith("est") else "word")
+            yield CUES.get(text, "most" if SUPERLATIVE.fullmatch(text) else "word")
 
 
 def _near(items: list[Item], reach: int) -> set[str]:

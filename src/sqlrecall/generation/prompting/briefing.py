@@ -1,11 +1,9 @@
 """Decide what one model may and should see for one question, within the prompt's size."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sqlrecall.database.catalog import Table
 from sqlrecall.errors import LimitError
-from sqlrecall.generation.judging.candidates import essentials
 from sqlrecall.generation.prompting.prompt import (
     Prompt,
     Spelling,
@@ -17,21 +15,20 @@ from sqlrecall.generation.prompting.prompt import (
     values_text,
 )
 from sqlrecall.generation.prompting.shots import Shot, choose_shots, shots_text
-from sqlrecall.generation.repair import Context
+from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.schema_choice import choose_schema
 from sqlrecall.generation.table_ranking import tables_named_in
 from sqlrecall.models.base import Model
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Note, Recalled, Trace
+from sqlrecall.types import Note, Recalled, Trace
 
 MIN_SCHEMA_TOKENS = 150
-CLOSE = 0.6
+CLOSE = 0.6  # to the best example's score, as a share of it
 
 
 @dataclass(frozen=True)
 class Briefing:
     prompt: Prompt
-    recalled: list[Recalled]
     shots: list[Shot]
     precedents: list[Shot]  # the confirmed examples of this database, shown or not
     may_see_values: bool
@@ -40,15 +37,6 @@ class Briefing:
     def background(self) -> str:
         """Where a query's values may come from, other than the question."""
         return " ".join([self.prompt.fields["notes"], *(s.sql for s in self.shots if s.own)])
-
-    def skeletons(self, analysis: Analysis) -> Iterator[str]:
-        """The structures worth trying, likeliest first."""
-        predicted = [skeleton for skeleton, _ in analysis.sql_skeletons]
-        recalled = [found.example.outline.sql_skeleton for found in self.recalled]
-        kinds: dict[tuple[object, ...], str] = {}
-        for skeleton in predicted + recalled:
-            kinds.setdefault(tuple(essentials(skeleton)), skeleton)
-        return iter(kinds.values())
 
 
 def brief(
@@ -88,9 +76,10 @@ def brief(
         fields["schema"], left_out = _schema_text(context, wanted, room, spell)
         prompt = Prompt(template, fields)
         step.details["messages"] = prompt.messages()
+        step.details["examples"] = [shot.example.id for shot in shots]
         if left_out:
             step.details["left_out"] = left_out
-    return Briefing(prompt, recalled, shots, precedents, may_see_values)
+    return Briefing(prompt, shots, precedents, may_see_values)
 
 
 def _close_to_best(shots: list[Shot]) -> list[Shot]:

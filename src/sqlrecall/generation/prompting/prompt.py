@@ -9,10 +9,10 @@ from string import Template
 
 from sqlglot import exp
 
+from sqlrecall.analysis.relative_time import needs_todays_date
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import ForeignKey, Table
 from sqlrecall.errors import SettingsError
-from sqlrecall.generation.judging.wishes import CALENDAR
 from sqlrecall.generation.reply import DECLINE_MARK
 from sqlrecall.recall.note_index import MAX_COMMENT_CHARACTERS
 from sqlrecall.types import Linked, Message, Note
@@ -33,11 +33,6 @@ INSTRUCTIONS = (
     f"If they cannot answer the question, reply {DECLINE_MARK}: and the reason."
 )
 MAX_TARGETS_A_VALUE = 2
-_MAY_NEED_DATE = re.compile(
-    r"\b(?:now|currently|recently|so far|to date|[ymq]td|tomorrow|overdue|upcoming|last \w+day)\b"
-    r"|现在|目前|至今|最近|明[天年]|逾期",
-    re.I,
-)
 _PIECES = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[^ ]")
 
 
@@ -81,7 +76,7 @@ def opening_fields(
     question: str, dialect: str, today: datetime.date | None, small: bool
 ) -> dict[str, str]:
     """A small model is told no more than it needs, since it works all it is told into the query."""
-    dated = not small or _MAY_NEED_DATE.search(question) or CALENDAR.search(question)
+    dated = not small or needs_todays_date(question)
     return dict.fromkeys(FIELDS, "") | {
         "question": question,
         "dialect": ENGINES.get(dialect, dialect or "SQL"),

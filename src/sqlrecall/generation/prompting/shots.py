@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.database.dialects import translate
+from sqlrecall.database.dialects import render, translate
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.prompting.prompt import estimate_tokens
-from sqlrecall.generation.repair.scopes import select_of, sources_of
+from sqlrecall.generation.queries.scopes import select_of, sources_of
 from sqlrecall.types import Example, Recalled
 
 
@@ -85,7 +85,7 @@ def _without_needless_aliases(tree: exp.Query, database: Database) -> str | None
                         column.set("table", None)
                     source.node.set("alias", None)
                     changed = True
-    return tree.sql(database.dialect) if changed else None
+    return render(tree, database.dialect) if changed else None
 
 
 def _may_hold_values(example: Example) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from sqlrecall.database.dialects import translate
 from sqlrecall.errors import QueryError
+from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.repair import (
     dialect,
     grouping,
@@ -17,10 +19,10 @@ from sqlrecall.generation.repair import (
     ratios,
     values,
 )
-from sqlrecall.generation.repair.context import Context
 
 # A repair changes the tree in place, and yields a sentence for each change.
 Repair = Callable[[exp.Expr, Context], Iterator[str]]
+Notes = tuple[str, ...]
 
 FOR_FAILING_QUERIES: tuple[Repair, ...] = (
     dialect.unquote_text,
@@ -47,42 +49,49 @@ FOR_VALID_QUERIES: tuple[Repair, ...] = (
 OTHER_DIALECTS = {"sqlite": "SQLite", "mysql": "MySQL", "postgres": "PostgreSQL", "tsql": "T-SQL"}
 
 
-def repair(sql: str, context: Context) -> tuple[str, list[str]]:
-    """SQL that passes the check, and what was changed. Raises the check's error if none does."""
+class Repaired(NamedTuple):
+    sql: str
+    tree: exp.Query  # as the check read it
+    notes: Notes = ()
+
+
+def as_written(sql: str, context: Context) -> Repaired:
+    return Repaired(sql, context.database.check(sql))
+
+
+def repair(sql: str, context: Context) -> Repaired:
+    """A query that passes the check. Raises the check's error if there is none."""
     try:
-        context.database.check(sql)
-        notes: list[str] = []
+        valid = as_written(sql, context)
     except QueryError as error:
-        sql, notes = _mend(sql, context, error)
+        valid = _mend(sql, context, error)
     with suppress(QueryError):
-        better, more = _apply(FOR_VALID_QUERIES, sql, context)
-        if more:
-            context.database.check(better)
-            return better, notes + more
-    return sql, notes
+        better, notes = _apply(FOR_VALID_QUERIES, valid.tree, context)
+        if notes:
+            return _checked(context.text(better), (*valid.notes, *notes), context)
+    return valid
 
 
-def _mend(sql: str, context: Context, error: QueryError) -> tuple[str, list[str]]:
+def _mend(sql: str, context: Context, error: QueryError) -> Repaired:
     with suppress(QueryError):
-        return _make_valid(sql, context)
+        return _make_valid(sql, (), context)
     for other, title in OTHER_DIALECTS.items():
         with suppress(QueryError):
             translated = translate(sql, other, context.catalog.dialect)
             if translated != sql:
-                mended, notes = _make_valid(translated, context)
-                return mended, [f"Translated from {title}.", *notes]
+                return _make_valid(translated, (f"Translated from {title}.",), context)
     raise error
 
 
-def _make_valid(sql: str, context: Context) -> tuple[str, list[str]]:
-    mended, notes = _apply(FOR_FAILING_QUERIES, sql, context)
-    context.database.check(mended)
-    return mended, notes
+def _make_valid(sql: str, earlier: Notes, context: Context) -> Repaired:
+    mended, notes = _apply(FOR_FAILING_QUERIES, context.database.parse(sql), context)
+    return _checked(context.text(mended) if notes else sql, (*earlier, *notes), context)
 
 
-def _apply(repairs: tuple[Repair, ...], sql: str, context: Context) -> tuple[str, list[str]]:
-    tree = context.database.parse(sql).copy()
-    notes = [note for step in repairs for note in step(tree, context)]
-    if notes:
-        sql = context.text(dialect.keep_remainders(tree, sql, context))
-    return sql, list(dict.fromkeys(notes))
+def _apply(repairs: tuple[Repair, ...], tree: exp.Expr, context: Context) -> tuple[exp.Expr, Notes]:
+    tree = tree.copy()
+    return tree, tuple(dict.fromkeys(note for step in repairs for note in step(tree, context)))
+
+
+def _checked(sql: str, notes: Notes, context: Context) -> Repaired:
+    return Repaired(sql, context.database.check(sql), notes)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from sqlrecall.database.dialects import render
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import lost_columns, origin, owners
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import lost_columns, origin, owners
 
 _DATE_PARTS = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
 _PART_FUNCTIONS = (exp.Year, exp.Month, exp.Day)
@@ -48,14 +48,6 @@ def unquote_text(tree: exp.Expr, context: Context) -> Iterator[str]:
         if compared and not column.table and column.this.args.get("quoted"):
             column.replace(exp.Literal.string(column.name))
             yield f"Read \"{column.name}\" as the text '{column.name}'."
-
-
-def keep_remainders(tree: exp.Expr, written: str, context: Context) -> exp.Expr:
-    """sqlglot would write MOD(x, 2) as x % 2, for which SQLite first rounds x."""
-    if context.catalog.dialect == "sqlite" and "mod(" in written.lower():
-        for node in reversed(list(tree.find_all(exp.Mod))):
-            node.replace(exp.Anonymous(this="MOD", expressions=[node.left, node.right]))
-    return tree
 
 
 def rewrite_for_sqlite(tree: exp.Expr, context: Context) -> Iterator[str]:

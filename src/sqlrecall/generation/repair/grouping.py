@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import conjuncts
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import conjuncts
 
 
 def move_aggregates_to_having(tree: exp.Expr, context: Context) -> Iterator[str]:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from sqlrecall.database.catalog import Table
-from sqlrecall.generation.repair import spelling
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.keys import (
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.keys import (
     Hop,
     condition,
     counting_aggregates,
@@ -17,7 +16,7 @@ from sqlrecall.generation.repair.keys import (
     only_route,
     source_at,
 )
-from sqlrecall.generation.repair.scopes import (
+from sqlrecall.generation.queries.scopes import (
     Source,
     conjuncts,
     lost_columns,
@@ -26,6 +25,7 @@ from sqlrecall.generation.repair.scopes import (
     owners,
     sources_of,
 )
+from sqlrecall.generation.repair import spelling
 
 
 def mend_join_conditions(tree: exp.Expr, context: Context) -> Iterator[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.keys import detours, lookup, mismatched, only_route, source_at
-from sqlrecall.generation.repair.scopes import owners, select_of, sources_of
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.keys import detours, lookup, mismatched, only_route, source_at
+from sqlrecall.generation.queries.scopes import owners, select_of, sources_of
 
 
 def mend_lookups(tree: exp.Expr, context: Context) -> Iterator[str]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.generation.repair import spelling
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import (
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import (
     Source,
     conjuncts,
     cte_named,
@@ -17,6 +16,7 @@ from sqlrecall.generation.repair.scopes import (
     owners,
     sources_of,
 )
+from sqlrecall.generation.repair import spelling
 
 
 def correct_table_names(tree: exp.Expr, context: Context) -> Iterator[str]:

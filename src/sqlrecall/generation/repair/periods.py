@@ -8,8 +8,9 @@ from sqlglot import exp
 
 from sqlrecall.analysis.quantities import Period, find_quantities
 from sqlrecall.errors import QueryError
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import Place, origin
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.types import Place
 
 _PROBE_SECONDS = 1.0
 

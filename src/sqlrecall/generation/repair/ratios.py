@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import origin
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import origin
 
 _RATIO = re.compile(
     r"\b(?:ratio|percent(?:age)?|proportion|fraction)s?\b|比例|占比|比率|百分比", re.I

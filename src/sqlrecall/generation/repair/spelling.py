@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz.distance import DamerauLevenshtein
 
+from sqlrecall.analysis.value_index import key_of
 from sqlrecall.analysis.words import name_words
 from sqlrecall.database.catalog import Table
 
@@ -15,26 +16,22 @@ def _words(name: str) -> set[str]:
     return set(name_words(name)) - _FILLER
 
 
-def _squeezed(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def same_words(wrong: str, real: str, _table: str = "") -> bool:
     """Only case, separators, number or word order differ: birthYear for year_of_birth."""
-    squeezed = {_squeezed(wrong).removesuffix("s"), _squeezed(real).removesuffix("s")}
+    squeezed = {key_of(wrong).removesuffix("s"), key_of(real).removesuffix("s")}
     return len(squeezed) == 1 or _words(wrong) == _words(real) != set()
 
 
 def same_but_for_table(wrong: str, real: str, table: str) -> bool:
     """One of them repeats its table's name: singer_name for singer.name, or the reverse."""
     left, right = (_words(name) - _words(table) for name in (wrong, real))
-    prefix = _squeezed(table).removesuffix("s")
-    return left == right != set() or _squeezed(wrong) == prefix + _squeezed(real)
+    prefix = key_of(table).removesuffix("s")
+    return left == right != set() or key_of(wrong) == prefix + key_of(real)
 
 
 def mistyped(wrong: str, real: str, _table: str = "") -> bool:
     """One slip of the pen in a long name. A digit is never a slip: line1 is not line2."""
-    left, right = _squeezed(wrong), _squeezed(real)
+    left, right = key_of(wrong), key_of(real)
     same_digits = [*filter(str.isdigit, left)] == [*filter(str.isdigit, right)]
     return len(right) >= 6 and same_digits and DamerauLevenshtein.distance(left, right) == 1
 

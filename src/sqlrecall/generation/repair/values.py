@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from sqlrecall.analysis.words import fold, name_words, stem
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.keys import hop_to, identified, lookup
-from sqlrecall.generation.repair.scopes import origin, owners
-from sqlrecall.types import Target
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.keys import hop_to, identified, lookup
+from sqlrecall.generation.queries.scopes import origin, owners
+from sqlrecall.types import Place, Target
 
 # A near miss in one of these is another thing altogether, not another spelling.
 _EXACT_COLUMNS = {
@@ -48,7 +48,7 @@ def correct_values(tree: exp.Expr, context: Context) -> Iterator[str]:
             yield f"No {'.'.join(place)} is '{text}', so {target.table}.{target.column} was taken."
 
 
-def _close_values(place: tuple[str, str], text: str, context: Context) -> list[str]:
+def _close_values(place: Place, text: str, context: Context) -> list[str]:
     if _EXACT_COLUMNS & set(name_words(place[1])) or "@" in text or any(map(str.isdigit, text)):
         return []
     if text.isupper() and identified(place, context):
@@ -58,21 +58,21 @@ def _close_values(place: tuple[str, str], text: str, context: Context) -> list[s
     return [] if any(value.strip() == text for value in close) else close
 
 
-def _stored_elsewhere(text: str, place: tuple[str, str], context: Context) -> list[Target]:
+def _stored_elsewhere(text: str, place: Place, context: Context) -> list[Target]:
     """Where the question's own words are stored, when the query looks for them in vain."""
     links = [link for link in context.linked.links if link.kind == "value"]
     targets = [target for link in links for target in link.targets]
     return [
         target
         for target in targets
-        if fold(target.value or "") == fold(text) and (target.table, target.column) != place
+        if fold(target.value or "") == fold(text) and target.place != place
     ]
 
 
 def _look_elsewhere(
     column: exp.Column,
     literal: exp.Literal,
-    place: tuple[str, str],
+    place: Place,
     targets: list[Target],
     context: Context,
 ) -> Target | None:
@@ -94,7 +94,7 @@ def _look_elsewhere(
         return target
     # If the user chose the column, then no rows is the true answer.
     chosen = any(
-        (target.table, target.column) == place
+        target.place == place
         for link in context.linked.links
         if link.kind == "column"
         for target in link.targets
@@ -105,8 +105,7 @@ def _look_elsewhere(
     beside = [
         target
         for target in targets
-        if target.table == place[0]
-        and own.isdisjoint(stored.get((target.table, target.column or ""), ()))
+        if target.table == place[0] and own.isdisjoint(stored.get(target.place, ()))
     ]
     if len(beside) == 1 and not chosen:
         source = owners(column, context.catalog)[0]

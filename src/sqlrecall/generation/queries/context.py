@@ -9,7 +9,7 @@ from sqlrecall.database import Database
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.dialects import render
 from sqlrecall.database.joins import JoinGraph
-from sqlrecall.generation.repair.scopes import Source
+from sqlrecall.generation.queries.scopes import Source
 from sqlrecall.types import Linked
 
 

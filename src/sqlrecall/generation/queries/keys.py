@@ -8,8 +8,9 @@ from sqlglot import exp
 from sqlrecall.analysis.words import name_words
 from sqlrecall.database.catalog import ForeignKey, Table
 from sqlrecall.database.joins import JoinPath
-from sqlrecall.generation.repair.context import Context
-from sqlrecall.generation.repair.scopes import Source, origin
+from sqlrecall.generation.queries.context import Context
+from sqlrecall.generation.queries.scopes import Source, origin
+from sqlrecall.types import Place
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def mismatched(one: exp.Column, other: exp.Column, context: Context) -> bool:
     return bool(first and second) and not first & second
 
 
-def identified(column: tuple[str, str], context: Context) -> set[tuple[str, str]]:
+def identified(column: Place, context: Context) -> set[Place]:
     """The column and all that it points at; nothing, if no known key has a part in it."""
     found, keyed = [column], False
     for table, name in found:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.types import Place
 
-Place = tuple[str, str]  # a table and its column, as the catalog spells them
 _PSEUDO_COLUMNS = {"rowid", "oid", "_rowid_"}
 
 
