@@ -6,7 +6,7 @@ import pytest
 
 import sqlrecall
 from sqlrecall.errors import ModelError
-from sqlrecall.models import endpoints, hub
+from sqlrecall.models import hub
 from sqlrecall.models.embeddings import Embedder
 from sqlrecall.settings import load_settings
 
@@ -64,8 +64,8 @@ def test_another_language_is_matched_and_each_example_embedded_once(connect, end
     assert len(endpoint.texts) == 4
 
 
-def test_stored_values_of_generated_examples_stay_on_this_machine(connect, endpoint, monkeypatch):
-    monkeypatch.setattr(endpoints, "is_on_this_machine", lambda url: url is None)
+def test_stored_values_of_generated_examples_stay_on_this_machine(connect, endpoint):
+    """The endpoint is on loopback, but does not say what it is, so it may be a proxy."""
     with connect() as shop:
         sql = "SELECT name FROM customer WHERE city = 'Recife'"
         shop.examples.add("Who lives in Recife?", sql, source="generated")

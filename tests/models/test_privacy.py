@@ -9,7 +9,7 @@ from sqlrecall.errors import ModelError, SettingsError
 from sqlrecall.models import Models
 from sqlrecall.models.base import Request
 from sqlrecall.models.embedded import EmbeddedModel
-from sqlrecall.models.endpoints import is_on_this_machine, key_for
+from sqlrecall.models.endpoints import is_loopback, key_for
 from sqlrecall.settings import load_settings
 
 KEY = "sk-own-0123456789abcdef"
@@ -113,7 +113,7 @@ def test_an_address_as_people_paste_it(endpoint):
     ],
 )
 def test_loopback_addresses(url, here):
-    assert is_on_this_machine(url) is here
+    assert is_loopback(url) is here
 
 
 def test_the_default_is_embedded_whatever_keys_are_set(monkeypatch):

@@ -1,19 +1,25 @@
-"""An OpenAI-compatible endpoint: where it is, and which key it may be sent."""
+"""An OpenAI-compatible endpoint: where it is, what runs there, and which key it may be sent."""
 
 import base64
 import ipaddress
+import json
 import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from pydantic import SecretStr
 
 from sqlrecall.errors import SettingsError
+from sqlrecall.models import llamacpp
 
 if TYPE_CHECKING:
     import openai
 
 Key = SecretStr | str | None
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError)  # from reading unexpected JSON
 
 # A service's own variable is read for that service's hosts, over HTTPS, and for no other.
 _KEY_VARIABLES = {
@@ -23,28 +29,113 @@ _KEY_VARIABLES = {
     "dashscope-intl.aliyuncs.com": "DASHSCOPE_API_KEY",
 }
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
+# How servers that run models themselves fill `owned_by`: llama.cpp, vLLM and Ollama.
+_RUNTIMES = {"llamacpp", "vllm", "library"}
+_IDENTITY_SECONDS = 10
 
 
-def parse_url(base_url: str) -> SplitResult:
-    try:
-        url = urlsplit(base_url.strip())
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
-            # Services show the whole route in their docs, and people paste it.
-            return url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions"))
-    except ValueError:
-        pass
-    raise SettingsError("A base_url must be an http(s) address, such as http://localhost:11434/v1")
+@dataclass(frozen=True)
+class Server:
+    owner: str = ""
+    traits: llamacpp.Traits = field(default_factory=llamacpp.Traits)
 
 
-def public_url(base_url: str) -> str:
-    """The address without a password or query, which is safe to show."""
-    url = parse_url(base_url)
-    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+class Endpoint:
+    """One model at one address. Nothing is contacted until it is needed."""
+
+    def __init__(self, model: str, base_url: str, api_key: Key, timeout: float) -> None:
+        self.model, self.timeout = model, timeout
+        self._url = url = _parse(base_url)
+        self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"  # safe to show
+        self._is_loopback = is_loopback(base_url)
+        self._key = key_for(base_url, api_key)
+        self._login = _basic_login(url)
+        self._server: Server | None = None
+
+    @property
+    def on_this_machine(self) -> bool:
+        # A loopback port may be a proxy, and Ollama passes its "cloud" models on.
+        may_be_here = self._is_loopback and "cloud" not in self.model.lower()
+        return may_be_here and self.server.owner in _RUNTIMES
+
+    @property
+    def server(self) -> Server:
+        """What the endpoint says of itself, which may be nothing."""
+        import openai
+
+        if self._server is None:
+            try:
+                self._server = self._ask_identity()
+            except (openai.APITimeoutError, *MALFORMED):
+                self._server = Server()
+            except openai.APIError as error:
+                if getattr(error, "status_code", 503) == 503:
+                    return Server()  # not up yet, so ask again next time
+                self._server = Server()
+        return self._server
+
+    @cached_property
+    def client(self) -> "openai.OpenAI":
+        """It sends this endpoint its own key, and nothing else from the environment."""
+        import openai
+
+        return openai.OpenAI(
+            base_url=self.address,
+            api_key="set-for-each-request",
+            default_query=dict(parse_qsl(self._url.query)),
+            timeout=self.timeout,
+            max_retries=0,  # its own would repeat a timeout or a spent quota, and ignore a cancel
+            http_client=openai.DefaultHttpxClient(
+                event_hooks={"request": [self._keep_own_headers]},
+                follow_redirects=False,  # a redirect would take the prompt elsewhere
+                trust_env=not self._is_loopback,  # and so would HTTP_PROXY
+            ),
+        )
+
+    def without_secrets(self, text: str) -> str:
+        """An endpoint's error can repeat what it was sent."""
+        key, password = self._key, self._url.password or ""
+        secrets = [key, password, unquote(password), self._login]
+        secrets += [value for _, value in parse_qsl(self._url.query)]
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        if len(key) >= 12:
+            # Some services show a key's two ends with stars between them.
+            words = text.split(" ")
+            text = " ".join("***" if "**" in word and key[-4:] in word else word for word in words)
+        return text
+
+    def close(self) -> None:
+        if client := vars(self).pop("client", None):
+            client.close()
+
+    def _keep_own_headers(self, request: Any) -> None:
+        # The client adds OpenAI's keys, organisation and custom headers whatever the address.
+        if _service_variable(self._url) != "OPENAI_API_KEY":
+            for name in set(request.headers) - _PLAIN_HEADERS:
+                del request.headers[name]
+            request.headers["user-agent"] = "sqlrecall"
+        request.headers.pop("authorization", None)
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
+        elif self._login:
+            request.headers["authorization"] = f"Basic {self._login}"
+
+    def _ask_identity(self) -> Server:
+        def get(path: str) -> Any:
+            timeout = min(self.timeout, _IDENTITY_SECONDS)
+            return json.loads(self.client.get(path, cast_to=str, options={"timeout": timeout}))
+
+        models = get("/models")
+        owners = {model["id"]: model["owned_by"] for model in models["data"]}
+        if set(owners.values()) == {"llamacpp"}:  # which answers to any name
+            props = get(f"{self.address.removesuffix('/v1')}/props")
+            return Server("llamacpp", llamacpp.read_traits(models, props))
+        return Server(str(owners.get(self.model) or owners[f"{self.model}:latest"]))
 
 
-def is_on_this_machine(base_url: str) -> bool:
-    """Whether the address is a loopback one. What listens there may still pass prompts on."""
-    host = parse_url(base_url).hostname or ""
+def is_loopback(base_url: str) -> bool:
+    host = _parse(base_url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -53,9 +144,8 @@ def is_on_this_machine(base_url: str) -> bool:
 
 def key_for(base_url: str, api_key: Key) -> str:
     """The key that this endpoint is sent; empty for none."""
-    url = parse_url(base_url)
     key = api_key.get_secret_value() if isinstance(api_key, SecretStr) else api_key
-    if not key and (variable := _service_variable(url)):
+    if not key and (variable := _service_variable(_parse(base_url))):
         key = os.environ.get(variable)
     key = (key or "").strip()
     if not (key.isascii() and key.isprintable()):
@@ -63,49 +153,14 @@ def key_for(base_url: str, api_key: Key) -> str:
     return key
 
 
-def without_secrets(text: str, base_url: str, api_key: Key) -> str:
-    """An endpoint's error can repeat what it was sent."""
-    url = parse_url(base_url)
-    key = key_for(base_url, api_key)
-    secrets = [key, url.password, unquote(url.password or ""), _basic_login(url)]
-    secrets += [value for _, value in parse_qsl(url.query)]
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        text = text.replace(secret, "***")
-    if len(key) >= 12:
-        # Some services show a key's two ends with stars between them.
-        words = text.split(" ")
-        text = " ".join("***" if "**" in word and key[-4:] in word else word for word in words)
-    return text
-
-
-def make_client(base_url: str, api_key: Key, timeout: float) -> "openai.OpenAI":
-    """A client that sends this endpoint its own key, and nothing else from the environment."""
-    import openai
-
-    url = parse_url(base_url)
-    key, login = key_for(base_url, api_key), _basic_login(url)
-
-    def keep_own_headers(request: Any) -> None:
-        # The client adds OpenAI's keys, organisation and custom headers whatever the address.
-        if _service_variable(url) != "OPENAI_API_KEY":
-            for name in set(request.headers) - _PLAIN_HEADERS:
-                del request.headers[name]
-            request.headers["user-agent"] = "sqlrecall"
-        request.headers.pop("authorization", None)
-        if key or login:
-            request.headers["authorization"] = f"Bearer {key}" if key else f"Basic {login}"
-
-    return openai.OpenAI(
-        base_url=public_url(base_url),
-        api_key="set-for-each-request",
-        default_query=dict(parse_qsl(url.query)),
-        timeout=timeout,
-        http_client=openai.DefaultHttpxClient(
-            event_hooks={"request": [keep_own_headers]},
-            follow_redirects=False,  # a redirect would take the prompt elsewhere
-            trust_env=not is_on_this_machine(base_url),  # and so would HTTP_PROXY
-        ),
-    )
+def _parse(base_url: str) -> SplitResult:
+    with suppress(ValueError):
+        url = urlsplit(base_url.strip())
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            # Services show the whole route in their docs, and people paste it.
+            path = url.path.rstrip("/").removesuffix("/chat/completions")
+            return url._replace(path=path.removesuffix("/embeddings"))
+    raise SettingsError("A base_url must be an http(s) address, such as http://localhost:11434/v1")
 
 
 def _service_variable(url: SplitResult) -> str | None:

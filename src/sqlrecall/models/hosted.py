@@ -1,10 +1,8 @@
 """A model behind an OpenAI-compatible endpoint."""
 
 import json
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING, Any
 
 from sqlrecall.errors import ModelError
 from sqlrecall.models import llamacpp
@@ -16,56 +14,31 @@ from sqlrecall.models.base import (
     interruptibly,
 )
 from sqlrecall.models.completions import Completion, chunks_of, read_completion
-from sqlrecall.models.endpoints import (
-    Key,
-    is_on_this_machine,
-    make_client,
-    public_url,
-    without_secrets,
-)
+from sqlrecall.models.endpoints import MALFORMED, Endpoint, Key
 from sqlrecall.models.refusals import Body, Refusal, Remedy, adapt, remedy_for
 
-if TYPE_CHECKING:
-    import openai
-
 RETRIES = 3
-# How servers that run models themselves fill `owned_by`: llama.cpp, vLLM and Ollama.
-_RUNTIMES = {"llamacpp", "vllm", "library"}
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
-
-
-@dataclass(frozen=True)
-class _Server:
-    owner: str = ""
-    traits: llamacpp.Traits = field(default_factory=llamacpp.Traits)
 
 
 class HostedModel:
     def __init__(self, name: str, base_url: str, api_key: Key, timeout: float) -> None:
-        self.name = name
-        self.address = public_url(base_url)
-        self._base_url = base_url
-        self._api_key = api_key
-        self._timeout = timeout
+        self._endpoint = Endpoint(name, base_url, api_key, timeout)
+        self.name, self.address, self._timeout = name, self._endpoint.address, timeout
         # What the endpoint's replies have taught us, kept for later requests.
-        self._server: _Server | None = None
         self._remedies: frozenset[Remedy] = frozenset()
         self._reasoning_room = 0
 
     @property
     def on_this_machine(self) -> bool:
-        # A loopback port may be a proxy, and Ollama passes its "cloud" models on.
-        if not is_on_this_machine(self._base_url) or "cloud" in self.name.lower():
-            return False
-        return self._identify().owner in _RUNTIMES
+        return self._endpoint.on_this_machine
 
     @property
     def steerable(self) -> bool:
-        return self._identify().traits.steerable
+        return self._endpoint.server.traits.steerable
 
     @property
     def small(self) -> bool:
-        return self._identify().traits.small
+        return self._endpoint.server.traits.small
 
     def complete(self, request: Request, cancel: Event | None = None) -> Reply:
         steered, room = self.steerable, self._reasoning_room
@@ -90,41 +63,7 @@ class HostedModel:
         return reply
 
     def close(self) -> None:
-        if client := self.__dict__.pop("_client", None):
-            client.close()
-
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
-        # The client's own retries would repeat a timeout or a spent quota, and ignore a cancel.
-        return make_client(self._base_url, self._api_key, self._timeout).with_options(max_retries=0)
-
-    def _identify(self) -> _Server:
-        import openai
-
-        if self._server is None:
-            try:
-                self._server = self._ask_identity()
-            except openai.APITimeoutError:
-                self._server = _Server()
-            except openai.APIError as error:
-                if getattr(error, "status_code", 503) == 503:
-                    return _Server()  # not up yet, so ask again next time
-                self._server = _Server()
-            except _MALFORMED:
-                self._server = _Server()
-        return self._server
-
-    def _ask_identity(self) -> _Server:
-        def get(path: str) -> Any:
-            timeout = min(self._timeout, 10)
-            return json.loads(self._client.get(path, cast_to=str, options={"timeout": timeout}))
-
-        models = get("/models")
-        owners = {model["id"]: model["owned_by"] for model in models["data"]}
-        if set(owners.values()) == {"llamacpp"}:  # which answers to any name
-            props = get(f"{self.address.removesuffix('/v1')}/props")
-            return _Server("llamacpp", llamacpp.read_traits(models, props))
-        return _Server(str(owners.get(self.name) or owners[f"{self.name}:latest"]))
+        self._endpoint.close()
 
     def _send(self, body: Body, cancel: Event | None) -> Completion:
         retries, remedies = 0, self._remedies
@@ -149,7 +88,7 @@ class HostedModel:
 
         try:
             # The client's timeout is for each read, and DeepSeek sends blank lines while it waits.
-            return interruptibly(partial(self._post, self._client, body), cancel, self._timeout)
+            return interruptibly(lambda: self._post(body), cancel, self._timeout)
         except (TimeoutError, openai.APITimeoutError):
             problem = (
                 f"gave no reply within {self._timeout:g} s. To wait longer, set model_timeout."
@@ -159,11 +98,11 @@ class HostedModel:
         # Raised out here, so that the client's error, which holds the request, is not attached.
         raise ModelUnavailableError(self._about(problem))
 
-    def _post(self, client: "openai.OpenAI", body: Body) -> Completion | Refusal:
+    def _post(self, body: Body) -> Completion | Refusal:
         import openai
 
         try:
-            text = client.post("/chat/completions", cast_to=str, body=body)
+            text = self._endpoint.client.post("/chat/completions", cast_to=str, body=body)
         except openai.APIStatusError as error:
             return Refusal.of(error.status_code, error.response.text, error.response.headers)
         return self._read(text)
@@ -174,7 +113,7 @@ class HostedModel:
             if failed := [chunk for chunk in chunks if chunk.get("error")]:
                 return Refusal.of(502, json.dumps(failed[0]), {})  # a gateway's way, after its 200
             completion = read_completion(chunks)
-        except _MALFORMED:
+        except MALFORMED:
             completion = None
         if completion is None:
             raise ModelUnavailableError(self._about("sent no chat completion. Check base_url."))
@@ -186,7 +125,7 @@ class HostedModel:
         return completion
 
     def _quote(self, text: str) -> str:
-        text = without_secrets(text, self._base_url, self._api_key)[:400] or "(no message)"
+        text = self._endpoint.without_secrets(text)[:400] or "(no message)"
         return text.rstrip(".") + "."
 
     def _about(self, problem: str) -> str:

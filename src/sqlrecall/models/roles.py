@@ -7,7 +7,7 @@ from sqlrecall.errors import SettingsError
 from sqlrecall.models import weights
 from sqlrecall.models.base import Model
 from sqlrecall.models.embedded import EmbeddedModel
-from sqlrecall.models.endpoints import Key, is_on_this_machine, key_for
+from sqlrecall.models.endpoints import Key, is_loopback, key_for
 from sqlrecall.models.function import FunctionModel
 from sqlrecall.models.hosted import HostedModel
 from sqlrecall.settings import Settings
@@ -67,7 +67,7 @@ class Models:
         if choice.lower() == "local":
             return self._embedded("local")
         # Whoever names a file here wants no prompt sent away, whatever base_url was left set.
-        if base_url and (is_on_this_machine(base_url) or not _is_file(choice)):
+        if base_url and (is_loopback(base_url) or not _is_file(choice)):
             hosted = HostedModel(choice, base_url, key, self._settings.model_timeout)
             return self._opened.setdefault((choice, base_url, key_for(base_url, key)), hosted)
         if _is_file(choice) or weights.is_hub_name(choice) or choice.lower().endswith(".gguf"):
