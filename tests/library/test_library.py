@@ -217,3 +217,17 @@ def test_a_password_stays_out_of_errors(postgres_url):  # noqa: F811
             opened(target)
         assert "hunter22" not in str(caught.value)
         assert caught.value.__cause__ is None
+
+
+def test_an_id_that_no_row_can_have_removes_nothing(library):
+    [kept] = library.put([example("Who?")])
+    revision = library.revision()
+    library.remove([2**70, -1])
+    library.remove_notes([2**70, 5])
+    assert (library.examples(), library.revision()) == ([kept], revision)
+
+
+def test_the_rest_of_a_password_is_not_taken_for_the_name():
+    with pytest.raises(LibraryError, match="%40") as caught:
+        opened("postgresql://al:x@127.0.0.1:1/hunter22@127.0.0.1/team")
+    assert "hunter22" not in str(caught.value)

@@ -13,10 +13,11 @@ from sqlalchemy import select, union
 from sqlrecall.errors import LibraryError
 from sqlrecall.library import tables
 from sqlrecall.library.location import store_at
-from sqlrecall.library.notes import read_notes, write_notes
+from sqlrecall.library.notes import read_notes, remove_notes, write_notes
+from sqlrecall.library.revisions import latest_revision
 from sqlrecall.library.rows import read_examples
 from sqlrecall.library.store import Store
-from sqlrecall.library.writes import ExampleWriter, batches, latest_revision, new_revision
+from sqlrecall.library.writes import ExampleWriter
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example, Note
 
@@ -86,7 +87,7 @@ class Library:
             return held.examples
 
     def example(self, id: int) -> Example | None:
-        if not (0 < id < 2**63 and self.store.exists()):
+        if not (0 < id <= tables.MAX_ID and self.store.exists()):
             return None
         with self.store.reading() as connection:
             return next(iter(read_examples(connection, tables.examples.c.id == id)), None)
@@ -155,9 +156,7 @@ class Library:
     def remove_notes(self, ids: Iterable[int]) -> None:
         if (ids := list(ids)) and self.store.exists():
             with self.store.writing() as connection:
-                for batch in batches(ids):
-                    connection.execute(tables.notes.delete().where(tables.notes.c.id.in_(batch)))
-                new_revision(connection)
+                remove_notes(connection, ids)
 
     def close(self) -> None:
         self.store.close()

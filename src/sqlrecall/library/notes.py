@@ -5,8 +5,9 @@ from dataclasses import asdict, replace
 
 from sqlalchemy import Connection, select
 
+from sqlrecall.library.revisions import new_revision
 from sqlrecall.library.tables import notes as table
-from sqlrecall.library.writes import new_revision
+from sqlrecall.library.writes import id_batches
 from sqlrecall.types import Note
 
 
@@ -23,9 +24,10 @@ def write_notes(connection: Connection, notes: Sequence[Note]) -> list[Note]:
     for note in notes:
         held = by_id.get(note.id) or by_content.get(_content(note))
         row = {name: value for name, value in asdict(note).items() if name != "id"}
+        is_weaker = held and held.source == "confirmed" and note.source != "confirmed"
         if held is None:
             note = replace(note, id=connection.scalar(table.insert().returning(table.c.id), row))
-        elif held.source == "confirmed" != note.source or held == replace(note, id=held.id):
+        elif is_weaker or held == replace(note, id=held.id):
             note = held
         else:
             note = replace(note, id=held.id)
@@ -37,6 +39,12 @@ def write_notes(connection: Connection, notes: Sequence[Note]) -> list[Note]:
     if changed:
         new_revision(connection)
     return written
+
+
+def remove_notes(connection: Connection, ids: Sequence[int]) -> None:
+    for batch in id_batches(ids):
+        if connection.execute(table.delete().where(table.c.id.in_(batch))).rowcount:
+            new_revision(connection)
 
 
 def _content(note: Note) -> tuple[str, ...]:

@@ -10,10 +10,9 @@ from sqlalchemy import Connection, Engine, inspect, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from sqlrecall.errors import LibraryError
-from sqlrecall.library import tables
+from sqlrecall.library import revisions, tables
 
 WAIT_SECONDS = 120  # for another writer, which may be in the middle of a large import
-_LATEST_REVISION = f"SELECT max(number) FROM {tables.revisions.name}"
 
 
 class Store(ABC):
@@ -63,8 +62,8 @@ class Store(ABC):
         # Asked several times a question, so it goes straight to the driver.
         with self._read_lock, self._explained(), closing(self._engine.raw_connection()) as raw:
             cursor = raw.cursor()
-            cursor.execute(_LATEST_REVISION)
-            return cursor.fetchall()[0][0] or 0
+            cursor.execute(revisions.LATEST)
+            return cursor.fetchall()[0][0]
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

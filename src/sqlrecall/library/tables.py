@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 
 FORMAT = 1
+MAX_ID = 2**63 - 1  # the drivers refuse a larger number
 
 metadata = MetaData()
 

@@ -1,8 +1,7 @@
 """The changes that one transaction makes to the examples."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -10,9 +9,10 @@ from typing import TypeVar
 from sqlalchemy import Connection, bindparam, func, select
 
 from sqlrecall.library.questions import compete, question_key
+from sqlrecall.library.revisions import new_revision
 from sqlrecall.library.rows import as_row, read_examples
+from sqlrecall.library.tables import MAX_ID, removals
 from sqlrecall.library.tables import examples as table
-from sqlrecall.library.tables import removals, revisions
 from sqlrecall.types import Example
 
 T = TypeVar("T")
@@ -23,15 +23,8 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def latest_revision(connection: Connection) -> int:
-    return connection.scalar(select(func.max(revisions.c.number))) or 0
-
-
-def new_revision(connection: Connection) -> int:
-    # Taken from the clock, so that a restored copy never repeats a number of the file it replaced.
-    number = max(latest_revision(connection) + 1, time.time_ns() // 1000)
-    connection.execute(revisions.insert(), {"number": number})
-    return number
+def id_batches(ids: Iterable[int]) -> Iterator[Sequence[int]]:
+    return batches([id for id in ids if 0 < id <= MAX_ID])
 
 
 class ExampleWriter:
@@ -79,7 +72,7 @@ class ExampleWriter:
         return [new for _, new in pairs]
 
     def remove(self, ids: Sequence[int]) -> None:
-        for batch in batches(ids):
+        for batch in id_batches(ids):
             delete = table.delete().where(table.c.id.in_(batch)).returning(table.c.id)
             if gone := self._connection.scalars(delete).all():
                 rows = [{"example_id": id, "revision": self._revision} for id in gone]
