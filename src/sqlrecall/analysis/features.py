@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sqlrecall.analysis.hints import GIST, NAME
 from sqlrecall.analysis.vocabulary import PLACEHOLDERS, STOP_WORDS
-from sqlrecall.analysis.words import has_chinese, respelt, spaced, stem, units
+from sqlrecall.analysis.words import has_chinese, respelt, stem, unit_stems, units
 
 _TOKEN = re.compile("|".join(PLACEHOLDERS) + r"|[a-zA-Z]+|\d+|[^\W\d_]|[,，、.。?？]")
 _CLAUSES = frozenset({"SELECT", "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT"})
@@ -54,7 +54,7 @@ def keyword_features(keywords: Iterable[str]) -> list[str]:
 @lru_cache(maxsize=65_536)
 def _keyword_features(keyword: str) -> list[str]:
     """A keyword's words, and runs of their letters so that a typo still matches."""
-    stems = [unit.stem for unit in units(spaced(keyword))]
+    stems = unit_stems(keyword)
     if has_chinese(keyword):
         return _runs("k", stems, 2)
     words = [f"<{word}>" for word in stems if word not in STOP_WORDS]

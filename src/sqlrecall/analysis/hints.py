@@ -5,10 +5,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlrecall.analysis.mentions import is_common
-from sqlrecall.analysis.value_index import nearest
+from sqlrecall.analysis.spellings import nearest
 from sqlrecall.analysis.vocabulary import CUES, STOP_WORDS
-from sqlrecall.analysis.words import Word, is_english_word
+from sqlrecall.analysis.words import Word, is_common, is_english_word
 from sqlrecall.database.catalog import Catalog
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.types import Link, Target

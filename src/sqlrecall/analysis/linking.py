@@ -1,17 +1,19 @@
 """Reads a question against one database: which words are its tables, columns and values."""
 
 from collections.abc import Callable, Sequence
-from threading import Lock
 from typing import Any
 
+from sqlrecall.analysis.derived import Derived
 from sqlrecall.analysis.hints import hints_for
 from sqlrecall.analysis.literals import proper_names, quantities, quotations
-from sqlrecall.analysis.mentions import FUNCTION_WORDS, Mention, Wording, best_reading
+from sqlrecall.analysis.mentions import Mention, Wording, best_reading
 from sqlrecall.analysis.name_index import NameIndex
 from sqlrecall.analysis.name_mentions import close_names, exact_names
+from sqlrecall.analysis.spellings import close_values
 from sqlrecall.analysis.targets import rank_targets
-from sqlrecall.analysis.value_index import ValueIndex, close_values
+from sqlrecall.analysis.value_index import ValueIndex
 from sqlrecall.analysis.value_mentions import ValueFinder
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS
 from sqlrecall.analysis.words import Word
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Catalog
@@ -26,9 +28,8 @@ class Linker:
     def __init__(self, database: Database, graph: Callable[[], JoinGraph]) -> None:
         self.database = database
         self.graph = graph
-        self._lock = Lock()
-        self._names: tuple[Catalog, NameIndex] | None = None
-        self._values: ValueIndex | None = None
+        self._names = Derived(NameIndex)
+        self._values = Derived(ValueIndex)
         self._pinned: _State | None = None
 
     def link(self, question: str) -> Linked:
@@ -54,13 +55,8 @@ class Linker:
         return linker
 
     def _current(self) -> _State:
-        catalog, values, graph = self.database.catalog, self.database.values(), self.graph()
-        with self._lock:
-            if self._names is None or self._names[0] is not catalog:
-                self._names = catalog, NameIndex(catalog)
-            if self._values is None or self._values.values is not values:
-                self._values = ValueIndex(values)
-            return catalog, self._names[1], self._values, graph
+        catalog = self.database.catalog
+        return catalog, self._names(catalog), self._values(self.database.values()), self.graph()
 
 
 def _mentions(wording: Wording, names: NameIndex, values: ValueIndex) -> list[Mention]:

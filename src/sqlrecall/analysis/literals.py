@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS, Mention, Wording
+from sqlrecall.analysis.mentions import Mention, Wording
 from sqlrecall.analysis.quantities import find_quantities
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS
 from sqlrecall.analysis.words import HAN
 
 _EDGE = rf"[^\W{HAN}]"  # a letter, beside which a quotation mark is an apostrophe
 _QUOTATION = re.compile(
-    r'"([^"]+)"|[“”]([^“”"]+)[”“"]|《([^《》]+)》|「([^「」]+)」|`([^`]+)`'
+    r'"([^"]+)"|[“”]([^“”"]+)[”“"]|《([^《》]+)》|[「『]([^「」『』]+)[」』]|`([^`]+)`'
     r"|`(?<=``)([^`']+)''"
     rf"|(?<!{_EDGE})['‘’]((?:[^'‘’]|(?<={_EDGE})['’](?={_EDGE}))+)['’](?!{_EDGE})"
 )
@@ -17,19 +18,7 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _WITHIN_NAMES = (" ", "-", "&", " & ", "'", ". ", " of ", " of the ")
 # "One" is a pronoun or an article, except where it is compared.
 _ONE = ("one", "一")
-_BEFORE_A_COUNT = (
-    "than",
-    "least",
-    "most",
-    "exactly",
-    "only",
-    "top",
-    "过",
-    "于",
-    "少",
-    "前",
-    "只有",
-)
+_BEFORE_A_COUNT = ("than", "least", "most", "exactly", "only", "top", *"过于少前", "只有")
 _BEFORE_A_MONTH = (" in", " of", "since", "during", "before", "after", "until", "last")
 
 

@@ -5,8 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sqlrecall.analysis.vocabulary import FUNCTION_WORDS  # noqa: F401
-from sqlrecall.analysis.words import Word, has_chinese, is_common, tokenize, units  # noqa: F401
+from sqlrecall.analysis.words import Word, has_chinese, tokenize, units
 from sqlrecall.types import Target
 
 Scored = dict[Target, float]

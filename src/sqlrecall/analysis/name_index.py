@@ -5,9 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
 from sqlrecall.analysis.mentions import MISSPELT, Scored
-from sqlrecall.analysis.value_index import nearest
-from sqlrecall.analysis.vocabulary import CONTRACTIONS, STOP_WORDS, SYNONYMS, TRANSLATIONS
-from sqlrecall.analysis.words import Word, has_chinese, is_english_word, spaced, units
+from sqlrecall.analysis.spellings import nearest
+from sqlrecall.analysis.vocabulary import (
+    CONTRACTIONS,
+    STOP_WORDS,
+    SYNONYMS,
+    TABLE_PREFIXES,
+    TRANSLATIONS,
+)
+from sqlrecall.analysis.words import Word, has_chinese, is_english_word, unit_stems
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.types import Target
 
@@ -18,7 +24,6 @@ _ALMOST = 0.95  # "name" for singer.singer_name, or "pets" for has_pet
 _SYNONYM = 0.75
 _REMEMBERED = 2048
 _GLUED = 4  # letters in the second half of a name such as "countrycode"
-_TABLE_PREFIXES = ("ref", "tbl", "tb", "dim", "fact", "fct", "stg", "vw", "v")
 _LABELS = ("name", "titl", "名", "称")
 
 
@@ -34,7 +39,7 @@ def _synonyms() -> dict[str, list[Stems]]:
 
 @lru_cache(maxsize=65_536)
 def _stems(name: str) -> Stems:
-    stems = tuple(unit.stem for unit in units(spaced(name)))
+    stems = unit_stems(name)
     return stems if has_chinese(name) else tuple(s for s in stems if s not in STOP_WORDS)
 
 
@@ -78,14 +83,16 @@ class NameIndex:
         own, target = _stems(table.bare_name), Target(table.name)
         for stems, weight in _readings(table.bare_name, table.comment):
             yield stems, weight, target
-        if len(own) > 1 and own[0] in _TABLE_PREFIXES:
-            yield (own := own[1:]), _ALMOST, target
+        if len(own) > 1 and own[0] in TABLE_PREFIXES:
+            own = own[1:]
+            yield own, _ALMOST, target
         for column in table.columns:
             target = Target(table.name, column.name)
             for stems, weight in _readings(column.name, column.comment):
                 yield stems, weight, target
                 if len(stems) > len(own) and stems[: len(own)] == own:
-                    yield (stems := stems[len(own) :]), weight * _ALMOST, target
+                    stems = stems[len(own) :]
+                    yield stems, weight * _ALMOST, target
                 if all(word in _LABELS for word in stems):
                     self.labels.add((table.name, column.name))
 
@@ -145,7 +152,7 @@ class NameIndex:
 def _readings(name: str, comment: str) -> list[tuple[Stems, float]]:
     """A name's words, short and spelt out, and its comment if that is as short as a name."""
     stems = _stems(name)
-    left_out = {unit.stem for unit in units(spaced(name))} - {*stems, "of"}
+    left_out = set(unit_stems(name)) - {*stems, "of"}
     readings = {stems: _ALMOST if left_out else 1.0}
     spelt_out = sum((_stems(CONTRACTIONS[w]) if w in CONTRACTIONS else (w,) for w in stems), ())
     readings.setdefault(spelt_out, _ALMOST)

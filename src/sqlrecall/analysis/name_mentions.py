@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS, Mention, Scored, Wording, is_common
+from sqlrecall.analysis.mentions import Mention, Scored, Wording
 from sqlrecall.analysis.name_index import MAX_NAME_UNITS, NameIndex, Stems
-from sqlrecall.analysis.vocabulary import QUERY_WORDS, STOP_WORDS
-from sqlrecall.analysis.words import Word, has_chinese, stem
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, QUERY_WORDS, STOP_WORDS
+from sqlrecall.analysis.words import Word, has_chinese, is_common, stem
 
 _COMMANDS = ("show", "list", "count", "find")
 _COMMANDS_OR_NOUNS = ("name", "return", "order", "state", "sort", "rank")

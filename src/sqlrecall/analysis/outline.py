@@ -1,28 +1,36 @@
 """Works out what is kept with an example."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import exp
 
 from sqlrecall.analysis.linking import Linker
 from sqlrecall.analysis.skeletons import template_and_skeleton
 from sqlrecall.database.catalog import Catalog, Table
-from sqlrecall.types import Outline
+from sqlrecall.types import Linked, Outline
 
 
 def outline_of(question: str, tree: exp.Expr, linker: Linker, catalog: Catalog) -> Outline:
-    linked = linker.link(question)
+    return with_question(query_outline(tree, catalog), linker.link(question))
+
+
+def with_question(outline: Outline, linked: Linked) -> Outline:
+    return replace(
+        outline, question_skeleton=linked.skeleton, keywords=linked.keywords, hints=linked.hints
+    )
+
+
+def query_outline(tree: exp.Expr, catalog: Catalog) -> Outline:
+    """The half that comes from the SQL, which all wordings of one question share."""
     template, skeleton = template_and_skeleton(tree)
     nodes = list(tree.dfs())
     ctes = {node.alias.casefold() for node in nodes if isinstance(node, exp.CTE)}
     tables = [_table(node, catalog, ctes) for node in nodes if isinstance(node, exp.Table)]
     joins = [join for node in nodes for join in _joins(node, catalog, ctes)]
     return Outline(
-        question_skeleton=linked.skeleton,
         sql_skeleton=skeleton,
         sql_template=template,
-        keywords=linked.keywords,
-        hints=linked.hints,
         literals=tuple(node.name for node in nodes if isinstance(node, exp.Literal)),
         tables=tuple(dict.fromkeys(table.name for table in tables if table)),
         joins=tuple(dict.fromkeys(joins)),

@@ -15,7 +15,7 @@ SUPERLATIVE = re.compile(
     r"|最[^的\W]",
     re.IGNORECASE,
 )
-RANKING = frozenset({"top", "bottom", "first", "last", "前", "后"})
+RANKING = frozenset({"top", "bottom", "first", "last", "best", "worst", "前", "后"})
 # What stands before a number. "No more than" ends as "more than" does, and so comes first.
 BEFORE_A_BOUND: dict[Comparison, str] = {
     ">=": r"at least|not? (?:less|fewer|lower) than|since|至少|不[少低]于",

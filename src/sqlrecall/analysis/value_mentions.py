@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from sqlrecall.analysis.inflection import possible_singulars
 from sqlrecall.analysis.mentions import (
-    FUNCTION_WORDS,
     INFLECTED,
     MISSPELT,
     OTHER_NAME,
@@ -12,19 +12,20 @@ from sqlrecall.analysis.mentions import (
     Mention,
     Scored,
     Wording,
-    is_common,
 )
 from sqlrecall.analysis.name_index import NameIndex
-from sqlrecall.analysis.value_index import (
-    ValueIndex,
-    aliases,
-    initials,
-    is_signed,
-    key_of,
-    singulars,
+from sqlrecall.analysis.spellings import aliases, initials, is_signed, key_of
+from sqlrecall.analysis.value_index import ValueIndex
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, STOP_WORDS
+from sqlrecall.analysis.words import (
+    Word,
+    fold,
+    has_chinese,
+    is_common,
+    is_english_word,
+    tokenize,
+    units,
 )
-from sqlrecall.analysis.vocabulary import STOP_WORDS
-from sqlrecall.analysis.words import Word, fold, has_chinese, is_english_word, tokenize, units
 from sqlrecall.types import Target
 
 _MAX_CLOSE_WORDS = 4
@@ -53,7 +54,7 @@ class ValueFinder:
                 key += keys[j]
                 if not self._values.may_start(key):
                     break
-                is_known = key in self._values or (keys[j] != "s" and singulars(key))
+                is_known = key in self._values or (keys[j] != "s" and possible_singulars(key))
                 if is_known and (targets := self._stored(self._wording.text(first, units[j]), key)):
                     found += self._trusted(first.start, units[j].end, targets)
         return [value for value in found if not _ends_in_its_table(value, found, self._named)]
@@ -94,7 +95,7 @@ class ValueFinder:
                 found[target] = 1.0
             elif len(key) > 4 and not key.isdigit() and STOP_WORDS.isdisjoint(pieces):
                 found[target] = INFLECTED
-        plain = (target for other in singulars(key) for target in self._values.find(other))
+        plain = (target for other in possible_singulars(key) for target in self._values.find(other))
         return found or {target: INFLECTED for target in plain if self._values.is_category(target)}
 
     def _trusted(self, start: int, end: int, targets: Scored) -> Iterator[Mention]:

@@ -102,7 +102,11 @@ IRREGULAR_PLURALS = {
     "analyses": "analysis",
     "indices": "index",
     "buses": "bus",
+    "movies": "movie",
 }
+
+# What a table's name may start with, to say what kind of table it is.
+TABLE_PREFIXES = _words("t tb tbl ref dim fact fct stg v vw")
 
 # Words that people use for one another, and the short forms that schemas use for them.
 SYNONYMS = _groups("""

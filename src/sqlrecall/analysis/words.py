@@ -134,6 +134,11 @@ def spaced(identifier: str) -> str:
     return _NAME_BREAK.sub(" ", identifier)
 
 
+def unit_stems(text: str) -> tuple[str, ...]:
+    """The stems of a text or a name, with Chinese by characters."""
+    return tuple(unit.stem for unit in units(spaced(text)))
+
+
 @lru_cache(maxsize=65_536)
 def name_words(identifier: str) -> tuple[str, ...]:
     """The stems of the words in a table's or column's name."""

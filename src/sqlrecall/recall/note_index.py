@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from sqlrecall.analysis.mentions import FUNCTION_WORDS
-from sqlrecall.analysis.value_index import nearest, typos_allowed
-from sqlrecall.analysis.words import has_chinese, name_words, spaced, tokenize, units
+from sqlrecall.analysis.spellings import nearest, typos_allowed
+from sqlrecall.analysis.vocabulary import FUNCTION_WORDS
+from sqlrecall.analysis.words import has_chinese, name_words, spaced, tokenize, unit_stems
 from sqlrecall.types import Linked, Note
 
 MAX_COMMENT_CHARACTERS = 200  # shown in the schema; a longer description is recalled in full
@@ -24,7 +24,7 @@ _K1, _B = 1.2, 0.6  # BM25's
 
 def names_of(term: Note) -> list[tuple[str, ...]]:
     """The stems of each of a term's names, which commas or a slash keep apart."""
-    return [stems for name in spellings_of(term) if (stems := stems_in(name))]
+    return [stems for name in spellings_of(term) if (stems := unit_stems(name))]
 
 
 def spellings_of(term: Note) -> list[str]:
@@ -32,11 +32,7 @@ def spellings_of(term: Note) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def stems_in(text: str) -> tuple[str, ...]:
-    return tuple(unit.stem for unit in units(spaced(text)))
-
-
-def says(stems: Sequence[str], name: tuple[str, ...]) -> bool:
+def _says(stems: Sequence[str], name: tuple[str, ...]) -> bool:
     """Whether a text has a name: in Chinese as it stands, in English in any order."""
     if has_chinese(joined := " ".join(name)):
         return f" {joined} " in f" {' '.join(stems)} "
@@ -103,19 +99,19 @@ class NoteIndex:
         """The terms that a question uses, the longest first, then those that define them."""
         if not self._terms:
             return []
-        stems = stems_in(question)
+        stems = unit_stems(question)
         for word in dict.fromkeys(stems):
             near = self._term_words.get(word[:2], ())
             if len(word) > 5 and word not in near and typos_allowed(word):
                 stems += tuple(nearest(word, sorted(near), 1))
         terms = self._named(stems)
         for term in terms:  # grows as it goes
-            terms += [other for other in self._named(stems_in(term.text)) if other not in terms]
+            terms += [other for other in self._named(unit_stems(term.text)) if other not in terms]
         return terms
 
     def _named(self, stems: Sequence[str]) -> list[Note]:
         entries = (entry for word in dict.fromkeys(stems) for entry in self._terms.get(word, ()))
-        said = sorted((e for e in entries if says(stems, e[0])), key=lambda e: -len(e[0]))
+        said = sorted((e for e in entries if _says(stems, e[0])), key=lambda e: -len(e[0]))
         return list(dict.fromkeys(note for _, note in said))
 
     def _best_passages(self, linked: Linked) -> list[Note]:

@@ -1,7 +1,8 @@
 """Puts questions to the current index of a library."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from sqlrecall.analysis.derived import Derived
 from sqlrecall.library import Library
 from sqlrecall.recall.meanings import Meaning, Meanings
 from sqlrecall.recall.paths import recall_examples
@@ -20,7 +21,7 @@ _views_of = lru_cache(maxsize=16)(views_of)
 class Search:
     def __init__(self, library: Library, settings: Settings) -> None:
         self._upkeep = Upkeep(library)
-        self._scopes: dict[str, Scope] = {}
+        self._scopes = Derived(lambda index: lru_cache(_MAX_SCOPES)(partial(Scope, index)))
         self._meanings = Meanings(settings, library.index_dir) if settings.embedding_model else None
 
     def likely_skeletons(self, linked: Linked, database: str) -> tuple[tuple[str, float], ...]:
@@ -48,10 +49,4 @@ class Search:
         return self._meanings.of(question, scope.index) if self._meanings else None
 
     def _scope(self, database: str) -> Scope:
-        index, scopes = self._upkeep.index(), self._scopes
-        scope = scopes.get(database)
-        if scope is None or scope.index is not index:
-            scope = Scope(index, database)
-            kept = [pair for pair in scopes.items() if pair[1].index is index][-_MAX_SCOPES:]
-            self._scopes = {**dict(kept), database: scope}
-        return scope
+        return self._scopes(self._upkeep.index())(database)

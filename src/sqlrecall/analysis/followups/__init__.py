@@ -1,7 +1,5 @@
 """Turns a follow-up such as "what about Canada?" into a full question, with no model."""
 
-from sqlrecall.analysis.followups.fragments import read_fragment, replaced_in
-from sqlrecall.analysis.followups.merging import merge
 from sqlrecall.analysis.linking import Linker
 from sqlrecall.analysis.words import clean_question
 from sqlrecall.types import Trace
@@ -11,6 +9,10 @@ __all__ = ["complete_follow_up"]
 
 def complete_follow_up(question: str, earlier_question: str, linker: Linker, trace: Trace) -> str:
     """The full question as understood. One that stands alone comes back unchanged."""
+    # Their patterns take a while to compile, and most questions follow none.
+    from sqlrecall.analysis.followups.fragments import read_fragment, replaced_in
+    from sqlrecall.analysis.followups.merging import merge
+
     if not earlier_question.strip():
         return question
     earlier = clean_question(earlier_question)

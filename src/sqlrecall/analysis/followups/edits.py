@@ -50,8 +50,8 @@ def as_replacement(old: Part, new: Part, fragment: Fragment, body: str) -> Edit:
     if fragment.intent == "widen" and new.kind in ("value", "time", "grouping"):
         return Edit(old.end, old.end, f"和{text}" if is_chinese else f" and {text}")
     years = set(_YEAR.findall(old.text)) if new.kind == "time" else set()
-    if len(years) == 1 and _YEAR.fullmatch(text) and new.is_plain and old.text != text:
-        if old.several or not _YEAR.fullmatch(old.text):
+    if len(years) == 1 and _YEAR.fullmatch(text) and new.is_plain:
+        if not (_YEAR.fullmatch(old.text) or (new.lead and old.side)):
             return Edit(old.start, old.end, _YEAR.sub(text, old.text))  # the same months
     elif len(years) == 1 and _PART_OF_YEAR.fullmatch(text) and not RELATIVE_PERIOD.match(text):
         text = f"{years.pop()}{text}" if has_chinese(text) else f"{text} {years.pop()}"
@@ -66,7 +66,7 @@ def _relation_for(old: Part, new: Part, fragment: Fragment, body: str) -> tuple[
     inside = "" if has_chinese(body) else "in "
     if new.kind == "rank" and not old.lead and new.relation in ("top", "first", "前"):
         return "", ""
-    if new.relation == "not" and old.is_plain:
+    if new.relation in ("not", "other than") and old.is_plain:
         return f"not {old.lead}", ""
     if new.tail and not new.lead:
         return old.lead if old.relation in ("in", "of", "for", "在") else "", new.tail

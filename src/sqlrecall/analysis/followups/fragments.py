@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlrecall.analysis.followups.parts import Part, parts_of, without
 from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.phrases import BEFORE_A_BOUND
+from sqlrecall.analysis.phrases import BEFORE_A_BOUND, SUPERLATIVE
 from sqlrecall.analysis.vocabulary import STOP_WORDS
 from sqlrecall.analysis.words import tokenize
 
@@ -64,6 +64,7 @@ _BARE_COUNT = re.compile(
     r"(?=in|for|from|during|since|over|under)|[有是]多少个?$",
     re.IGNORECASE,
 )
+_BARE_EXTREME = re.compile(rf"(?i)(?:the )?(?:\d+ )?(?:(?:most|least) \w+|{SUPERLATIVE.pattern})")
 # These mark a follow-up only round a bare value: "Do customers pay?" stands alone.
 _WRAPPING = re.compile(r"^(?:do|try) |(?:的情况)?(?:怎么样|如何)$|的情况$", re.IGNORECASE)
 _REPLACEMENTS = tuple(
@@ -119,8 +120,8 @@ def read_fragment(question: str, linker: Linker) -> Fragment | None:
         return None if asks else Fragment(intent or "swap", text, marked=bool(intent))
     if _ASKS.search(text):
         return None
-    if intent:
-        return Fragment(intent, text)
+    if intent or _BARE_EXTREME.fullmatch(text):
+        return Fragment(intent or "swap", text)
     # "In Canada, total sales" only puts its filter first.
     is_fronted = re.search("[,，]", without(text, parts)) or (parts and parts[0].outer_start == 0)
     is_modifier = _MODIFIER.match(text) and not is_fronted

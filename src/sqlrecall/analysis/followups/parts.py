@@ -21,8 +21,8 @@ from sqlrecall.types import Linked, Target
 Kind = Literal["value", "time", "rank", "number", "grouping", "sorting"]
 
 UNIT = re.compile(
-    r" ?(?:(?:(?:milli)?second|minute|hour|day|week|month|year|[kmg]b|km|kg|mile|percent)s?\b"
-    r"|%|秒|分钟|个?小时|天|个月|元|岁)",
+    r" ?(?:(?:(?:milli)?second|minute|hour|day|week|month|year|[kmg]b|km|kg|mile|percent"
+    r"|dollar|euro)s?\b|%|秒|分钟|个?小时|天|个月|元|岁)",
     re.IGNORECASE,
 )
 _TIME = re.compile(
@@ -38,7 +38,7 @@ _CLAUSE = re.compile(
 _LEAD = re.compile(
     r"(?:(?<![a-z])(?:not |不)?(?:in|for|during|on|from|to|of|at|by|until|through|between|exactly"
     r"|outside(?: of)?|except(?: for)?|excluding|without|other than|not|top|bottom|first|last"
-    rf"|{'|'.join(BEFORE_A_BOUND.values())})(?: the)?(?: |(?<![a-z]))[$€£¥]?"
+    rf"|best|worst|{'|'.join(BEFORE_A_BOUND.values())})(?: the)?(?: |(?<![a-z]))[$€£¥]?"
     r"|[<>]=? ?|不?在|除了|[前后从到])$",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from sqlrecall.database import Database
+from sqlrecall.database.dialects import render
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.reuse.companions import companions_hold
 from sqlrecall.generation.reuse.labels import relabel
@@ -45,15 +46,13 @@ class Binding:
                 old.replace(exp.Literal.number(text.removeprefix("+")))
         pairs = zip(self.plan.pattern.mentions, self.mentions, strict=True)
         relabel(tree, [(old, new) for old, new in pairs if not new.same_as(old)], self.plan.catalog)
-        edited = _edit_in_place(self.plan, tree, database)
-        return edited or tree.sql(database.dialect, copy=False, comments=False)
+        for node in tree.walk():
+            node.pop_comments()
+        return _edit_in_place(self.plan, tree, database) or render(tree, database.dialect)
 
 
 def _edit_in_place(plan: Plan, tree: exp.Query, database: Database) -> str | None:
-    """The example's own text with the tree's new values, if that parses to the tree.
-
-    SQL written anew can mean something else: on SQLite, MOD(x, 2) becomes x % 2, which rounds x.
-    """
+    """The example's own text and layout with the tree's new values, if that parses to the tree."""
     sql, edits = plan.pattern.example.sql, {}
     if any(token.comments for token in sqlglot.tokenize(sql, database.dialect)):
         return None  # they may speak of the old values

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from sqlrecall.analysis.inflection import singular
 from sqlrecall.generation.reuse.mentions import Mention, Question, Reading
 from sqlrecall.generation.reuse.shelf import Entry, Shelf
-from sqlrecall.generation.reuse.wording import FILLER, Wording, key_of, root, singular
+from sqlrecall.generation.reuse.wording import FILLER, Wording, key_of, root
 from sqlrecall.types import Linked
 
 Candidate = tuple[Entry, Sequence[Mention]]  # with the question's mention for each of its slots

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from sqlrecall.analysis.words import spaced
 from sqlrecall.database import Database
+from sqlrecall.database.dialects import render
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.reuse.forms import UNIT_FACTORS
 from sqlrecall.generation.reuse.plans import Plan
@@ -60,7 +61,7 @@ def _found_together(site: Site, value: str, companion: Site, database: Database)
         column.set("table", None)
     probe = exp.select("1").from_(database.table_sql(table), dialect=database.dialect)
     try:
-        sql = probe.where(condition).limit(1).sql(database.dialect)
+        sql = render(probe.where(condition).limit(1), database.dialect)
         return bool(database.run(sql, timeout=PROBE_SECONDS).rows)
     except QueryError:
         return False

@@ -5,8 +5,9 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
+from sqlrecall.analysis.inflection import singular
 from sqlrecall.analysis.quantities import Period, Quantity
-from sqlrecall.generation.reuse.wording import Wording, singular
+from sqlrecall.generation.reuse.wording import Wording
 
 PLAIN = "plain"
 MONTH, QUARTER, YEAR = PARTS = ("month", "quarter", "year")

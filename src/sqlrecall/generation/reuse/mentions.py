@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sqlrecall.analysis.quantities import Quantity, find_quantities
-from sqlrecall.analysis.words import STOP_WORDS
+from sqlrecall.analysis.vocabulary import STOP_WORDS
 from sqlrecall.generation.reuse.wording import DATE, NUMBER, TEXT, Wording, tokens_of, wording_of
 
 MAX_READINGS = 200
 
+# Stricter than the linker, which lets “ end at ": here every quoted character goes into the SQL.
 _QUOTED = re.compile(r"\"([^\"]+)\"|(?<![a-zA-Z])'(.+?)'(?![a-zA-Z])|[“‘「『《](.+?)[”’」』》]")
 _CAPITALISED = re.compile(r"(?<![A-Za-z])[A-Z][^\W\d\u3400-\u9fff]*(?:[-'’&.][A-Za-z]+(?<!'s))*")
 _CODE = re.compile(r"(?=[\w.:@-]*(?:\d[:A-Za-z]|[A-Za-z]-?\d|@))\w+(?:[.:@-]\w+)*", re.ASCII)
@@ -21,6 +22,7 @@ _OPERATORS = (
     "non other others total average most least more less first last top both either neither some "
     "several many few only same different unknown null empty missing today yesterday now"
 )
+_ALSO_NAMES = ("a", "an", "is", "do", "us")
 GRAMMAR = STOP_WORDS | frozenset(_OPERATORS.split())
 
 
@@ -70,6 +72,17 @@ class Question:
     def quantities(self) -> list[Mention]:
         found = (self.between(q.start, q.end, quantity=q) for q in find_quantities(self.text))
         return [mention for mention in found if mention]
+
+    @cached_property
+    def _cased_keys(self) -> list[str]:
+        """The A of "plan A" is no article, nor is the US of "in the US" a pronoun."""
+        capitals_tell = not (self.text.isupper() or self.text.istitle())
+        return [
+            key.upper()
+            if capitals_tell and i and key in _ALSO_NAMES and self.text[start].isupper()
+            else key
+            for i, (key, start, _) in enumerate(self.tokens)
+        ]
 
     def touched(self, start: int, end: int) -> list[int]:
         return [i for i, token in enumerate(self.tokens) if token.start < end and token.end > start]
@@ -121,15 +134,7 @@ class Question:
         """The reading with these text values, and with every number and date outside them."""
         numbers = [q for q in self.quantities if not any(map(q.overlaps, values))]
         mentions = sorted([*values, *numbers], key=lambda mention: mention.first)
-        keys = list(self.keys)
-        for i, key in enumerate(keys):
-            # The A of "plan A" is no article, nor is the US of "in the US" a pronoun.
-            if (
-                key in ("a", "an", "is", "do", "us")
-                and i
-                and self.text[self.tokens[i].start].isupper()
-            ):
-                keys[i] = key if self.text.isupper() or self.text.istitle() else key.upper()
+        keys = list(self._cased_keys)
         for mention in reversed(mentions):
             keys[mention.first : mention.stop] = [mention.slot]
         dated = any(mention.quantity and mention.quantity.periods for mention in numbers)

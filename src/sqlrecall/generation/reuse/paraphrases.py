@@ -9,7 +9,7 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import combinations, permutations
 
-from sqlrecall.generation.reuse.wording import Wording
+from sqlrecall.generation.reuse.wording import Wording, is_extreme
 
 Word = tuple[str, int]  # a word, and which of its repeats it is
 Bag = frozenset[Word]
@@ -19,9 +19,9 @@ MAX_EDIT_WORDS = 2
 # Two examples may say one thing with different logic ("easiest", "least hard"), so a mix of
 # their words may say the opposite. None of these is ever taken for filler.
 _LOGIC = re.compile(
-    r"\w{2,}est|not?|non|never|without|except|besides|other|only|and|n?or|both|n?either|most|least"
-    r"|more|less|than|all|every|each|before|after|since|until|first|last|next|previous|this|many"
-    r"|much|per|by|max\w*|min\w*|average|total|whether|.*[^a-z].*"
+    r"not?|non|never|without|except|besides|other|only|and|n?or|both|n?either|more|less|than|all"
+    r"|every|each|before|after|since|until|next|previous|this|many|much|per|by|average|total"
+    r"|whether|.*[^a-z].*"
 )
 
 
@@ -45,7 +45,7 @@ class Paraphrases:
         if not (self.covers(wording) and self._keeps_order(words)):
             return None
         goal = frozenset(words)
-        filler = {w for w in goal if w[0] not in columns and not _LOGIC.fullmatch(w[0])}
+        filler = {w for w in goal if w[0] not in columns and not _is_logic(w[0])}
         edits = [(out, into) for out, into in self._edits if out.isdisjoint(goal) and into <= goal]
         closest = sorted(range(len(self._bags)), key=lambda i: len(self._bags[i] ^ goal))
         return next((i for i in closest if _reaches(self._bags[i], goal, filler, edits)), None)
@@ -63,6 +63,10 @@ class Paraphrases:
             if orders == {False}:
                 return False
         return True
+
+
+def _is_logic(word: str) -> bool:
+    return is_extreme(word) or _LOGIC.fullmatch(word) is not None
 
 
 def _numbered(wording: Wording) -> list[Word]:

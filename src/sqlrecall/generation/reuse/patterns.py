@@ -7,12 +7,13 @@ from typing import NamedTuple
 import sqlglot
 from sqlglot.tokens import TokenType
 
+from sqlrecall.analysis.inflection import singular
 from sqlrecall.analysis.quantities import Period
 from sqlrecall.analysis.vocabulary import ALIASES
 from sqlrecall.analysis.words import has_chinese
 from sqlrecall.generation.reuse.forms import form_in, forms_of, undress
 from sqlrecall.generation.reuse.mentions import Mention, Question
-from sqlrecall.generation.reuse.wording import Wording, key_of, singular
+from sqlrecall.generation.reuse.wording import Wording, key_of
 from sqlrecall.types import Example
 
 AS_TEXT = "text"

@@ -1,19 +1,14 @@
 """Rules for examples whose SQL fits a range only at the values that they were written for."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from sqlrecall.analysis.phrases import RANKING
 from sqlrecall.generation.reuse.mentions import Mention, Question
+from sqlrecall.generation.reuse.plans import Plan, Slot
 from sqlrecall.generation.reuse.staleness import is_about_time, is_fixed_time
 
-if TYPE_CHECKING:
-    from sqlrecall.generation.reuse.plans import Plan, Slot
-
-RANKING = {"top", "bottom", "first", "last", "前"}
 _COMPUTED_RANK = (exp.Column, exp.Window)
 _BOUND_BEFORE = RANKING | {"than", "least", "most", "over", "under", "above", "below", "since"}
 _BOUND_BEFORE |= {"before", "after", "until", "till", "through", "过", "<", ">"}

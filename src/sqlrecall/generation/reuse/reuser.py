@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from threading import Lock
 
+from sqlrecall.analysis.derived import Derived
 from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.reuse.binding import Binding, bind
 from sqlrecall.generation.reuse.candidates import Candidate, candidates_for
+from sqlrecall.generation.reuse.rules import can_take
 from sqlrecall.generation.reuse.shelf import Shelf
 from sqlrecall.generation.reuse.texts import StoredValues, TextBinder
 from sqlrecall.library import Library
-from sqlrecall.types import Draft, Linked, Match, Trace
+from sqlrecall.types import Draft, Example, Linked, Match, Trace
 
 
 class _NotReused(Exception):
@@ -22,13 +23,14 @@ class Reuser:
     def __init__(self, library: Library, database: Database) -> None:
         self._library = library
         self._database = database
-        self._lock = Lock()
-        self._shelf: Shelf | None = None
-        self._stored: StoredValues | None = None
+        self._last_shelf: Shelf | None = None
+        self._shelf = Derived(self._next_shelf)
+        self._stored = Derived(StoredValues)
 
     def find(self, linked: Linked, trace: Trace) -> Draft | None:
         with trace.step("reuse") as step:
-            shelf, stored = self._current()
+            shelf = self._shelf(self._library.examples(self._database.name))
+            stored = self._stored(self._database.values())
             used = partial(shelf.uses, database=self._database)
             texts = TextBinder(linked, self._database, stored, used)
             try:
@@ -48,15 +50,9 @@ class Reuser:
             )
             return Draft("reused", sql, example=example, matches=tuple(_matches(binding, texts)))
 
-    def _current(self) -> tuple[Shelf, StoredValues]:
-        values = self._database.values()
-        with self._lock:
-            examples = self._library.examples(self._database.name)
-            if self._shelf is None or self._shelf.examples is not examples:
-                self._shelf = Shelf(examples, self._database.dialect, self._shelf)
-            if self._stored is None or self._stored.values is not values:
-                self._stored = StoredValues(values)
-            return self._shelf, self._stored
+    def _next_shelf(self, examples: list[Example]) -> Shelf:
+        self._last_shelf = Shelf(examples, self._database.dialect, self._last_shelf)
+        return self._last_shelf
 
     def _search(self, linked: Linked, shelf: Shelf, texts: TextBinder) -> tuple[str, Binding]:
         for how, candidates in candidates_for(linked, shelf):
@@ -69,11 +65,10 @@ class Reuser:
         for entry, mentions in candidates:
             if (plan := entry.plan(self._database)) is None:
                 continue
-            if plan.is_stale or not plan.can_take(mentions):
+            is_open = partial(shelf.is_open, entry)
+            if plan.is_stale or not can_take(plan, mentions):
                 stuck.append(plan)
-            elif found := bind(
-                plan, mentions, texts, self._database, partial(shelf.is_open, entry)
-            ):
+            elif found := bind(plan, mentions, texts, self._database, is_open):
                 bindings.append(found)
         # An example confirmed for these very values outranks those for others.
         if unchanged := [binding for binding in bindings if not binding.literals]:

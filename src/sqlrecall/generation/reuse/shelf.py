@@ -81,7 +81,6 @@ class Shelf:
     """A snapshot, which takes over all that the one before it had worked out."""
 
     def __init__(self, examples: list[Example], dialect: str, before: "Shelf | None") -> None:
-        self.examples = examples
         known = before._by_id if before else {}
         self._by_id: dict[int, Entry] = {
             e.id: entry if (entry := known.get(e.id)) and entry.example is e else Entry(e)

@@ -1,17 +1,19 @@
 """The literals for a new text value, which must be known to belong to the example's column."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 
 from sqlglot import exp
 
+from sqlrecall.analysis.inflection import singular
 from sqlrecall.analysis.words import fold
 from sqlrecall.database import Database
+from sqlrecall.database.values import Values
 from sqlrecall.generation.reuse.mentions import Mention
 from sqlrecall.generation.reuse.patterns import spellings, unpatterned
 from sqlrecall.generation.reuse.plans import Slot
 from sqlrecall.generation.reuse.sites import Site
-from sqlrecall.generation.reuse.wording import Wording, key_of, singular
+from sqlrecall.generation.reuse.wording import Wording, key_of
 from sqlrecall.types import Linked, Target
 
 SAME_DOMAIN = 0.9  # the share of a column's values that a wider column must hold
@@ -21,7 +23,7 @@ Used = Callable[[Wording], Mapping[Target, set[str]]]
 class StoredValues:
     """The database's values by the words that name them, indexed a column at a time."""
 
-    def __init__(self, values: Mapping[tuple[str, str], Sequence[str]]) -> None:
+    def __init__(self, values: Values) -> None:
         self.values = values
         self._columns: dict[tuple[str, str], dict[Wording, list[str]]] = {}
 

@@ -6,10 +6,10 @@ symbols all stay, and so do endings that a stemmer would cut: a booking is not a
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from sqlrecall.analysis.vocabulary import IRREGULAR_PLURALS
+from sqlrecall.analysis.inflection import singular
+from sqlrecall.analysis.phrases import RANKING, SUPERLATIVE
 from sqlrecall.analysis.words import HAN, fold
 
 Wording = tuple[str, ...]
@@ -70,8 +70,6 @@ _CLOSINGS = _table("是 哪 些, 有 哪 些, 是 什 么 =")
 _NOT_AN_OPENING = re.compile("list price|请 [假求]|显 示 [器屏]|查 [询看] [次量数人记日时]")
 _MOODS = dict.fromkeys(("is", "are", "do", "does", "isn", "aren", "don", "doesn"), "whether")
 _MOODS |= {"a": "any", "an": "any"}
-_NOT_PLURALS = {"news", "goods", "customs", "savings", "means", "series", "species", "premises"}
-_EXTREME = re.compile(r"\w{2,}est|most|least|top|bottom|first|last|best|worst|max\w*|min\w*")
 
 FILLER = frozenset(
     word
@@ -99,22 +97,13 @@ def key_of(text: str) -> Wording:
     )
 
 
-@lru_cache(maxsize=65_536)
-def singular(word: str) -> str:
-    if word in IRREGULAR_PLURALS:
-        return IRREGULAR_PLURALS[word]
-    if len(word) < 4 or not word.isalpha() or word in _NOT_PLURALS:
-        return word
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    if word.endswith(("sses", "xes", "ches", "shes")):
-        return word[:-2]
-    return word if word.endswith(("ss", "us", "is")) else word.removesuffix("s")
-
-
 def root(word: str) -> str:
     """A beginning that all the word's regular forms share."""
     return _verb(singular(word)).removesuffix("y")
+
+
+def is_extreme(word: str) -> bool:
+    return word in RANKING or word.startswith(("max", "min")) or bool(SUPERLATIVE.fullmatch(word))
 
 
 def wording_of(keys: Sequence[str], dated: bool) -> Wording:
@@ -157,9 +146,9 @@ def _uninflected(words: Wording, at: int) -> str:
         word = _verb(word)  # "states bordering" are "states that border"
     # "The longest track" is one row, and "the longest tracks" are several.
     near = before if before[:1] in (("most",), ("least",), ("best",)) else before[-2:]
-    if NUMBER not in before and after != (TEXT,) and any(map(_EXTREME.fullmatch, near)):
+    if NUMBER not in before and after != (TEXT,) and any(map(is_extreme, near)):
         return word
-    if at == 0 and NUMBER not in words and any(map(_EXTREME.fullmatch, words)):
+    if at == 0 and NUMBER not in words and any(map(is_extreme, words)):
         return word
     return singular(word)
 

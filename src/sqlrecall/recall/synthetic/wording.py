@@ -2,18 +2,16 @@
 
 import re
 
+from sqlrecall.analysis.inflection import plural, singular
+from sqlrecall.analysis.vocabulary import TABLE_PREFIXES
 from sqlrecall.analysis.words import has_chinese, spaced
 
-_PREFIXES = {"t", "tb", "tbl", "ref", "dim", "fact", "fct", "stg", "v", "vw"}
 _SPELLED_OUT = {
     **{"amt": "amount", "qty": "quantity", "dept": "department", "addr": "address"},
     **{"desc": "description", "num": "number", "cnt": "count", "dt": "date", "pct": "percentage"},
     **{"fname": "first name", "lname": "last name", "dob": "date of birth", "cust": "customer"},
     **{"dest": "destination", "emp": "employee", "abbrev": "abbreviation", "avg": "average"},
 }
-_PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "women"}
-_SINGULARS = {plural: singular for singular, plural in _PLURALS.items()} | {"movies": "movie"}
-_UNCHANGING = {"data", "staff", "series", "news", "info", "information", "aircraft", "equipment"}
 _PREPOSITIONS = {"of", "in", "on", "at", "by", "to", "for", "per"}
 
 
@@ -33,11 +31,11 @@ def words_of(name: str) -> list[str]:
 
 def table_phrase(name: str, comment: str) -> Phrase:
     words = _short(comment) or words_of(name) or [name]
-    if len(words) > 1 and words[0] in _PREFIXES:
+    if len(words) > 1 and words[0] in TABLE_PREFIXES:
         words = words[1:]
     if has_chinese(joined := "".join(words)):
         return Phrase(joined.removesuffix("表") if len(joined) > 2 else joined)
-    return Phrase(" ".join([*words[:-1], _singular(words[-1])]))
+    return Phrase(" ".join([*words[:-1], singular(words[-1])]))
 
 
 def column_phrase(name: str, comment: str, table: str) -> Phrase:
@@ -65,27 +63,8 @@ def _short(comment: str) -> list[str]:
     return [word for word in comment.lower().split() if word not in ("the", "a", "an")]
 
 
-def _singular(word: str) -> str:
-    if word in _UNCHANGING or word.endswith(("ss", "us", "is")) or len(word) < 4:
-        return word
-    if word in _SINGULARS:
-        return _SINGULARS[word]
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "ches", "shes", "xes")) else word.removesuffix("s")
-
-
 def _plural(phrase: str) -> str:
     words = phrase.split() or [phrase]
     # The head of "date of birth" is "date".
     head = next((at for at, w in enumerate(words[1:]) if w in _PREPOSITIONS), len(words) - 1)
-    word = words[head]
-    if word in _PLURALS:
-        word = _PLURALS[word]
-    elif word.endswith(("ss", "us", "ch", "sh", "x")):
-        word += "es"
-    elif re.search("[^aeiou]y$", word):
-        word = word[:-1] + "ies"
-    elif word not in _UNCHANGING and re.search("[a-rt-z]$", word) and not word.endswith("ed"):
-        word += "s"
-    return " ".join([*words[:head], word, *words[head + 1 :]])
+    return " ".join([*words[:head], plural(words[head]), *words[head + 1 :]])

@@ -1,3 +1,0 @@
-from sqlrecall.analysis.derived import Derived
-
-__all__ = ["Derived"]
