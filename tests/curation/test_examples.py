@@ -125,3 +125,41 @@ def test_many_can_be_plain_pairs(shop):
     assert [example.sql for example in report.added] == ["SELECT 1", "SELECT 2"]
     with pytest.raises(InputError, match="pair, not str"):
         shop.examples.add_many(("Three?", "SELECT 3"))
+
+
+def test_curly_quotes_are_named_as_the_cause(shop):
+    with pytest.raises(QueryError, match="straight quotes"):
+        shop.examples.add("Who?", "SELECT name FROM customer WHERE city = ‘北京’")
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda shop: shop.examples.add(1, 2),
+        lambda shop: shop.examples.add(BRAZIL, COUNT, source=[], author=1),
+        lambda shop: shop.examples.add_many(None),
+        lambda shop: shop.examples.add_many([(BRAZIL, COUNT)], on_progress="bar"),
+        lambda shop: shop.examples.list(1),
+        lambda shop: shop.examples.list(source="confirmd"),
+        lambda shop: shop.examples.remove([1]),
+        lambda shop: shop.examples.remove_many(1),
+        lambda shop: shop.examples.restore(1),
+        lambda shop: shop.examples.check(on_progress=True),
+        lambda shop: shop.examples.generate("5"),
+        lambda shop: shop.examples.import_file(None),
+        lambda shop: shop.examples.import_file("a\0.csv"),
+        lambda shop: shop.examples.import_file("a.csv", dialect=1),
+        lambda shop: shop.examples.import_file("a.csv", from_database=["a"]),
+        lambda shop: shop.examples.export(1),
+        lambda shop: shop.examples.export(format=["csv"]),
+        lambda shop: shop.notes.add(1, 2, 3),
+        lambda shop: shop.notes.add("term", None, "x"),
+        lambda shop: shop.notes.list([]),
+        lambda shop: shop.notes.confirm("1"),
+        lambda shop: shop.notes.propose_joins(1),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_our_error(shop, slip):
+    with pytest.raises(InputError):
+        slip(shop)
+    assert len(shop.examples) == 0

@@ -95,6 +95,19 @@ def test_chroma_is_read_and_left_alone(tmp_path):
     assert Path("chroma.sqlite3").read_bytes() == before
 
 
+def test_vanna_s_own_names_tell_its_documentation_from_its_ddl():
+    texts = {"a-ddl": "COMMENT ON TABLE t IS 'x'", "b-doc": "Create table reports monthly."}
+    with closing(sqlite3.connect("chroma.sqlite3")) as connection, connection:
+        connection.execute("CREATE TABLE embeddings (id, embedding_id)")
+        connection.execute("CREATE TABLE embedding_metadata (id, key, string_value)")
+        connection.executemany("INSERT INTO embeddings VALUES (?, ?)", enumerate(texts))
+        insert = "INSERT INTO embedding_metadata VALUES (?, 'chroma:document', ?)"
+        connection.executemany(insert, enumerate(texts.values()))
+    contents = read("chroma.sqlite3")
+    assert [entry.item.text for entry in contents.entries] == [texts["b-doc"]]
+    assert contents.skipped.total() == 1
+
+
 def test_a_folder_of_sql(tmp_path):
     for name in ("b.SQL", "a/c.sql", ".git/d.sql", "e.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -138,6 +138,27 @@ def test_examples_of_other_databases_stay_out(shop):
     assert [example.question for example in shop.examples] == ["A?", "D?", "E?"]
 
 
+def test_a_database_s_name_may_be_typed_in_any_case(shop):
+    file = lines(("A?", NAMES, "store"), ("B?", NAMES, "STORE"), ("C?", NAMES, "zoo"))
+    assert pairs(shop.examples.import_file(file).added) == [("A?", NAMES), ("B?", NAMES)]
+
+
+def test_evidence_becomes_documentation_once_its_example_passes(shop):
+    rows = [
+        {"question": "Who?", "SQL": NAMES, "evidence": "who refers to name"},
+        {"question": "Whom?", "SQL": NAMES, "evidence": "who refers to name"},
+        {"question": "What?", "SQL": "SELECT titel FROM product", "evidence": "what is a title"},
+    ]
+    Path("bird.json").write_text(json.dumps(rows))
+    report = shop.examples.import_file("bird.json")
+    assert [(n.kind, n.text) for n in report.notes] == [("documentation", "who refers to name")]
+    report.save_rejected("bad.jsonl")
+    Path("bad.jsonl").write_text(Path("bad.jsonl").read_text().replace("titel", "title"))
+    for file in ("bad.jsonl", "bird.json"):
+        shop.examples.import_file(file)
+    assert [note.text for note in shop.notes.list()] == ["who refers to name", "what is a title"]
+
+
 def test_the_model_proposes_a_question_for_bare_sql(store):
     asked = []
 

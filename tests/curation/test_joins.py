@@ -62,3 +62,12 @@ def test_joins_are_proposed_from_names_and_values_and_wait_for_review(shop):
     assert shop.knowledge.graph().keys == (BUYER,)
     assert shop.notes.propose_joins() == proposed[1:]
     assert len(shop.notes.list("join")) == 2
+
+
+def test_a_removed_join_is_not_proposed_again_but_can_be_added(shop):
+    buyer, depot = shop.notes.propose_joins()
+    shop.notes.remove(depot.id)
+    shop.notes.remove(shop.notes.confirm(buyer.id).id)
+    assert (shop.notes.propose_joins(), shop.notes.list(), shop.examples.export()) == ([], [], "")
+    added = shop.notes.add("join", buyer.subject, buyer.text)
+    assert (shop.notes.list(), shop.knowledge.graph().keys) == ([added], (BUYER,))

@@ -14,6 +14,7 @@ from sqlrecall.evaluation import (
     read_cases,
     read_lines,
     regressions,
+    runner,
     summarise,
 )
 from sqlrecall.settings import Settings
@@ -147,6 +148,14 @@ def test_leave_one_out_never_sees_the_example_and_leaves_the_library_alone(store
     assert Path("store.sqlrecall").read_bytes() == before
 
 
+def test_a_large_library_is_left_out_in_parts_that_keep_like_examples_apart(store, monkeypatch):
+    monkeypatch.setattr(runner, "MAX_ONE_BY_ONE", 3)
+    monkeypatch.setattr(runner, "PARTS", 2)
+    with Workspace(Settings(db=store, model="none")) as workspace:
+        workspace.add_examples([in_country("Brazil"), PRICE, in_country("Canada"), PRODUCTS])
+        assert [line["right"] for line in leave_one_out(workspace)] == [True, False, True, False]
+
+
 def test_an_export_keeps_its_notes_and_what_was_not_confirmed(store):
     brazil = in_country("Brazil")
     with sqlrecall.connect(store, library=":memory:", model="none") as shop:
@@ -175,14 +184,32 @@ def test_cases_as_editors_save_them(encoding):
     assert read_cases("cases.jsonl") == [Case(2, "多少\u2028人", None)]
 
 
+def test_cases_in_chinese_windows_encoding():
+    Path("cases.jsonl").write_bytes('{"question": "多少人", "sql": null}'.encode("gbk"))
+    assert read_cases("cases.jsonl") == [Case(1, "多少人", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"question": "a", "query": "b", "sql": {"select": []}}]',
+        '[{"question": "a", "SQL": "b"}]',
+        '```json\n// Ours\n{"id": 1.0, "question": "a", "sql": "b"}\n```',
+        '{"question": "a", "sql": "b"}\n{"kind": "rule", "subject": "", "note": "c"}',
+    ],
+)
+def test_cases_as_other_programs_write_them(text):
+    Path("cases.json").write_text(text)
+    assert read_cases("cases.json") == [Case(1, "a", "b")]
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b'[{"question": "a", "sql": "b"}]', "is a JSON array"),
+        (b'[{"question": "a", "sql": "b"}, 1]', "Entry 2 .* not a JSON object"),
         (b'{"question": "a"}', 'Line 1 .* needs "sql"'),
-        (b'{"question": "a", "sql": "b"}\n{oops', "Line 2 .* not a JSON object"),
+        (b'{"question": "a", "sql": "b"}\n{oops', "Line 2.* not valid JSON"),
         (b'{"id": 1, "question": "a", "sql": "b"}\n' * 2, "2 lines with the id 1"),
-        ('{"question": "多少人"}'.encode("gbk"), "Save it as UTF-8"),
     ],
 )
 def test_a_faulty_file_of_cases_is_explained(content, words):

@@ -99,3 +99,4 @@ def test_a_member_sees_nothing_that_names_an_excluded_column(site, serve, store)
     assert ana.get("/api/schema").json()["notes"] == []
     assert questions(ana) == ana.get("/api/suggestions").json() == [BRAZIL]
     assert questions(owner) == [PRICE["question"], BRAZIL]
+    assert ana.get("/api/examples", params={"search": "price"}).json()["counts"]["all"] == 0

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import get_args
 
 from sqlrecall.analysis.linking import Linker
 from sqlrecall.analysis.outline import outline_of
 from sqlrecall.analysis.words import clean_question
+from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
 from sqlrecall.database.dialects import translate
 from sqlrecall.errors import InputError, QueryError
@@ -26,13 +26,12 @@ class Checker:
         name, dialect = self._database.name, self._database.dialect
         if example.database not in ("", name):
             raise InputError(f"It belongs to the database '{example.database}', not to '{name}'.")
-        if example.source not in get_args(Source):
-            raise InputError(f"The source must be one of: {', '.join(get_args(Source))}.")
-        for part in ("question", "sql"):
-            if not storable(getattr(example, part), part).strip():
-                raise InputError(f"The example has no {'SQL' if part == 'sql' else part}.")
-        for part in ("author", "flag"):
-            storable(getattr(example, part) or "", part)
+        check_choice(example.source, Source, "The source")
+        for what, text in (("question", example.question), ("SQL", example.sql)):
+            if not as_storable_text(text, what).strip():
+                raise InputError(f"The example has no {what}.")
+        for what in ("dialect", "author", "flag"):
+            as_storable_text(getattr(example, what) or "", what)
         example = replace(
             example,
             question=clean_question(example.question),
@@ -57,12 +56,19 @@ class Checker:
             return replace(example, flag=f"{other_flag} {BROKEN}{reason}".strip())
 
     def _outlined(self, example: Example) -> Example:
-        tree = self._database.check(self._sql_here(example))
+        try:
+            tree = self._database.check(self._sql_here(example))
+        except QueryError as error:
+            if any(quote in str(error) for quote in "‘’“”"):  # as Word and input methods type them
+                advice = "SQL takes only straight quotes"
+                shareable = f"{advice}: {error.shareable}"
+                raise type(error)(f"{advice}: {error}", shareable=shareable) from None
+            raise
         outline = outline_of(example.question, tree, self._linker, self._database.catalog)
         return replace(example, outline=outline)
 
     def _sql_here(self, example: Example) -> str:
-        if example.dialect in ("", self._database.dialect):
+        if not example.dialect or example.dialect == self._database.dialect:
             return example.sql
         translated = translate(example.sql, example.dialect, self._database.dialect)
         # SQL that means the same in both dialects keeps its author's layout and comments.
@@ -70,12 +76,3 @@ class Checker:
             if self._database.parse(example.sql) == self._database.parse(translated):
                 return example.sql
         return translated
-
-
-def storable(text: object, what: str) -> str:
-    """The text, if every kind of library can hold it."""
-    if not isinstance(text, str):
-        raise InputError(f"The {what} must be text, not {type(text).__name__}.")
-    if "\0" in text or text.encode(errors="ignore").decode() != text:
-        raise InputError(f"The {what} holds a NUL character or broken Unicode.")
-    return text

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import builtins
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlrecall.analysis.linking import Linker
+from sqlrecall.curation.arguments import as_path, check_choice, check_optional_text
 from sqlrecall.curation.checking import BROKEN, Checker
-from sqlrecall.curation.report import ImportReport, Progress, Rejection, Report
+from sqlrecall.curation.progress import Progress, tracked
+from sqlrecall.curation.report import ImportReport, Rejection, Report
 from sqlrecall.database import Database
 from sqlrecall.errors import InputError, QueryError
 from sqlrecall.library import Library
-from sqlrecall.library.questions import compete
+from sqlrecall.library.questions import compete, question_key, same_question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example, Source
@@ -22,8 +25,6 @@ from sqlrecall.types import Example, Source
 if TYPE_CHECKING:
     from sqlrecall.curation.formats import Contents
     from sqlrecall.models import Models
-
-__all__ = ["Examples", "Rejection", "Report"]
 
 
 class Examples:
@@ -33,7 +34,7 @@ class Examples:
         database: Database,
         linker: Linker,
         settings: Settings,
-        models: Models | None = None,
+        models: Models,
     ) -> None:
         self._library = library
         self._database = database
@@ -62,15 +63,15 @@ class Examples:
         dry_run: bool = False,
     ) -> Report:
         """Check each example or (question, SQL) pair, then store all that pass at once."""
+        if not isinstance(examples, Iterable):
+            raise InputError(f"Give a list of examples, not {type(examples).__name__}.")
         given, report = list(map(self._as_example, examples)), Report()
         checker = self._batch_checker()
-        for position, example in enumerate(given):
+        for position, example in enumerate(tracked(given, on_progress)):
             try:
                 report.added.append(checker.admit(example))
             except (InputError, QueryError) as error:
                 report.rejected.append(Rejection(position, example, str(error)))
-            if on_progress:
-                on_progress(position + 1, len(given))
         if not dry_run:
             report.added = self._library.put(report.added)
         return report
@@ -79,6 +80,9 @@ class Examples:
         self, search: str | None = None, source: Source | None = None
     ) -> builtins.list[Example]:
         """Oldest first. Every word of `search` must be in the question or the SQL."""
+        check_optional_text(search=search)
+        if source is not None:
+            check_choice(source, Source, "The source")
         words = (search or "").casefold().split()
         return [
             example
@@ -111,26 +115,42 @@ class Examples:
         old = self.get(id)
         return self._revise(old, self._checker.admit(replace(old, source="confirmed", flag=None)))
 
+    def displaced_by(self, examples: Iterable[Example]) -> dict[int, Example]:
+        """The confirmed example that confirming a proposal would replace, by the proposal's id."""
+        proposals = defaultdict(builtins.list)
+        for example in examples:
+            if example.source == "proposed":
+                proposals[question_key(example)].append(example)
+        return {
+            proposal.id: held
+            for held in (self.list(source="confirmed") if proposals else ())
+            for proposal in proposals.get(question_key(held), ())
+            if same_question(proposal, held)
+        }
+
     def remove(self, id: int) -> Example:
-        example = self.get(id)
-        self._library.remove([id])
-        return example
+        return self.remove_many([id])[0]
+
+    def remove_many(self, ids: Iterable[int]) -> builtins.list[Example]:
+        """Remove all or, if an id is wrong, none."""
+        if not isinstance(ids, Iterable):
+            raise InputError(f"Give a list of ids, not {type(ids).__name__}.")
+        examples = {example.id: example for example in map(self.get, ids)}
+        self._library.remove(examples)
+        return list(examples.values())
 
     def restore(self, example: Example) -> Example:
         """Undo a removal. An example that no longer passes its check comes back flagged."""
-        return self._library.put(
-            [self._checker.admit(replace(example, flag=example.flag or BROKEN))]
-        )[0]
+        if not isinstance(example, Example):
+            raise InputError(f"Give the example that remove() gave, not {type(example).__name__}.")
+        restored = self._checker.admit(replace(example, flag=example.flag or BROKEN))
+        return self._library.put([restored])[0]
 
     def check(self, on_progress: Progress | None = None) -> builtins.list[Example]:
         """Check all against the schema as it is now, and return those that are flagged."""
-        stored, changed, checker = list(self), [], self._batch_checker()
-        for done, old in enumerate(stored, 1):
-            if (new := checker.recheck(old)) != old:
-                changed.append((old, new))
-            if on_progress:
-                on_progress(done, len(stored))
-        self._library.revise(changed)
+        checker = self._batch_checker()
+        pairs = ((old, checker.recheck(old)) for old in tracked(list(self), on_progress))
+        self._library.revise([(old, new) for old, new in pairs if new != old])
         return [example for example in self if example.flag]
 
     def generate(self, count: int | None = None, on_progress: Progress | None = None) -> Report:
@@ -138,15 +158,19 @@ class Examples:
         from sqlrecall.curation.generate import generate_examples
 
         knowledge = Knowledge(self._library, self._database)
-        return generate_examples(self, self._database, knowledge, count, on_progress)
+        tried = generate_examples(self._database, knowledge, count, on_progress)
+        stored = self.add_many(tried.added)
+        # Where a person has confirmed the same question, that example stays.
+        added = [example for example in stored.added if example.source == "generated"]
+        return Report(added, stored.rejected + tried.rejected)
 
     def import_file(
         self,
         path: str | Path,
         *,
         name: str | None = None,
-        question_column: str | None = None,
-        sql_column: str | None = None,
+        question_column: str | int | None = None,
+        sql_column: str | int | None = None,
         dialect: str | None = None,
         from_database: str | None = None,
         dry_run: bool = False,
@@ -155,8 +179,10 @@ class Examples:
         """Import a file of any known format, or a folder. `name` stands for it in messages."""
         from sqlrecall.curation.formats import Hints, read_file
 
-        hints = Hints(question_column, sql_column, dialect)
-        contents = read_file(Path(path), hints, self._database.dialect, name)
+        check_optional_text(name=name, dialect=dialect, from_database=from_database)
+        question, sql = (None if c is None else str(c) for c in (question_column, sql_column))
+        hints = Hints(question, sql, dialect)
+        contents = read_file(as_path(path), hints, self._database.dialect, name)
         return self.import_contents(contents, from_database, dry_run, on_progress)
 
     def import_contents(
@@ -168,7 +194,7 @@ class Examples:
     ) -> ImportReport:
         from sqlrecall.curation.importing import Import
 
-        model = self._models.writer if self._models else None
+        model = self._models.writer
         job = Import(self._library, self._database, self._batch_checker(), model, dry_run)
         return job.run(contents, from_database, on_progress)
 
@@ -182,10 +208,11 @@ class Examples:
         """Write the examples and notes to a file or, with no path, return them as text."""
         from sqlrecall.curation.exporting import export
 
-        if path and Path(path).resolve() == Path(self._settings.db or "").resolve():
+        path = None if path is None else as_path(path)
+        if path and path.resolve() == Path(self._settings.db or "").resolve():
             raise InputError(f"{path} is the database itself, and was left as it is.")
         names = self._library.databases() if all_databases else [self._database.name]
-        return export(self._library, names, None if path is None else Path(path), format)
+        return export(self._library, names, path, format)
 
     def _batch_checker(self) -> Checker:
         return Checker(self._database, self._linker.pinned())

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sqlrecall.curation.formats.writing import as_row, encode, format_of, write_whole
+from sqlrecall.curation.notes import listed_notes
 from sqlrecall.errors import InputError
 from sqlrecall.library import Library
 
@@ -16,7 +17,7 @@ def export(
         raise InputError("A workbook is not text. Give a file to export it to.")
     rows = []
     for name in databases:
-        for items in (library.examples(name), library.notes(name)):
+        for items in (library.examples(name), listed_notes(library, name)):
             rows += sorted(map(as_row, items), key=lambda row: tuple(row.values()))
     data = encode(rows, format)
     if path is None:

@@ -1,22 +1,18 @@
-"""Write examples for a database that has none, and keep those that run."""
-
-from __future__ import annotations
+"""Write examples for a database that has none, and try each one."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from sqlrecall.curation.report import Progress, Rejection, Report
+from sqlrecall.curation.progress import Progress, tracked
+from sqlrecall.curation.report import Rejection, Report
 from sqlrecall.curation.samples import ROWS, SECONDS, sample_columns
 from sqlrecall.database import Database
+from sqlrecall.database.dialects import render
 from sqlrecall.errors import InputError, LimitError, QueryError
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.synthetic import synthesize
 from sqlrecall.types import Example
-
-if TYPE_CHECKING:
-    from sqlrecall.curation.examples import Examples
 
 PER_TABLE = 60
 USUAL_MOST = 5_000
@@ -24,13 +20,9 @@ MAX_COUNT = 50_000
 
 
 def generate_examples(
-    examples: Examples,
-    database: Database,
-    knowledge: Knowledge,
-    count: int | None = None,
-    on_progress: Progress | None = None,
+    database: Database, knowledge: Knowledge, count: int | None, on_progress: Progress | None
 ) -> Report:
-    """Add up to `count` generated examples. Those that a person confirmed are left as they are."""
+    """Up to `count` examples. Those that ran are in `added`, and are not yet stored."""
     catalog = knowledge.catalog()
     if count is None:
         count = min(PER_TABLE * len(catalog.tables), USUAL_MOST)
@@ -44,19 +36,14 @@ def generate_examples(
     pairs = list(
         islice(synthesize(catalog, knowledge.graph(), database.values(), tables, samples), count)
     )
-    ran, failed = [], []
-    for position, (question, sql) in enumerate(pairs):
+    report = Report()
+    for position, (question, sql) in enumerate(tracked(pairs, on_progress)):
         example = Example(question, sql, database.name, database.dialect, "generated")
         try:
             database.run(_on_first_rows(database, sql), max_rows=1, timeout=SECONDS)
-            ran.append(example)
+            report.added.append(example)
         except QueryError as error:
-            failed.append(Rejection(position, example, str(error)))
-        if on_progress:
-            on_progress(position + 1, len(pairs))
-    report = examples.add_many(ran)
-    report.added = [example for example in report.added if example.source == "generated"]
-    report.rejected += failed
+            report.rejected.append(Rejection(position, example, str(error)))
     return report
 
 
@@ -66,4 +53,4 @@ def _on_first_rows(database: Database, sql: str) -> str:
     for table in list(tree.find_all(exp.Table)):
         first_rows = exp.select("*").from_(table.copy()).limit(ROWS)
         table.replace(first_rows.subquery(table.this.copy()))
-    return tree.sql(database.dialect)
+    return render(tree, database.dialect)

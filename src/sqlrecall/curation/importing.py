@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from sqlrecall.analysis.words import fold
 from sqlrecall.curation.checking import Checker
 from sqlrecall.curation.formats import Contents, Entry
-from sqlrecall.curation.formats.logs import REPEATS
+from sqlrecall.curation.formats.contents import REPEATS
 from sqlrecall.curation.notes import store_notes
+from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.proposing import propose_question, team_language
-from sqlrecall.curation.report import ImportReport, Progress
+from sqlrecall.curation.report import ImportReport
 from sqlrecall.database import Database
 from sqlrecall.errors import InputError, ModelError, QueryError
 from sqlrecall.library import Library
@@ -53,7 +55,7 @@ class Import:
         report.skipped = contents.skipped.copy()
         entries = self._own_entries(contents, from_database)
         admitted: dict[int, Example] = {}
-        for position, entry in enumerate(entries):
+        for position, entry in enumerate(tracked(entries, on_progress)):
             if entry.problem:
                 self._reasons[position] = entry.problem
             elif isinstance(entry.item, Example):
@@ -62,12 +64,11 @@ class Import:
                         admitted[position] = example
                 except (InputError, QueryError) as error:
                     self._reasons[position] = str(error)
-            if on_progress:
-                on_progress(position + 1, len(entries))
         self._drop_repeats(admitted, entries)
 
         # Notes go first: a changed definition flags the examples that were written before it.
         self._store_notes(entries)
+        self._store_evidence(entries)
         report.added = list(admitted.values())
         report.replaced = list(_replaced(self._before, report.added))
         if not report.dry_run:
@@ -78,21 +79,19 @@ class Import:
 
     def _own_entries(self, contents: Contents, wanted: str | None) -> list[Entry]:
         names, here = contents.databases(), self._database.name
-        matches = [name for name in names if name == (wanted or here)]
-        matches += [name for name in names if name.casefold() == (wanted or here).casefold()]
-        if not wanted and len(names) == 1:  # as when a copy of the database has another name
-            matches = names
-        if not matches and (names or wanted):
+        own = [name for name in names if fold(name) == fold(wanted or here)]
+        if not wanted and len(set(map(fold, names))) == 1:
+            own = names  # as when a copy of the database has another name
+        if not own and (names or wanted):
             raise InputError(
                 f"The file has no examples for '{wanted or here}'. Its databases are: "
                 f"{_some(names) or 'unnamed'}. Choose one with --from-database, or import "
                 "them all with --databases DIR."
             )
-        own = matches[0] if matches else ""
-        if own and own.casefold() != here.casefold():
-            self._report.filed_under = own
-        entries = [entry for entry in contents.entries if entry.item.database in ("", own)]
-        if others := _some([name for name in names if name != own]):
+        if own and fold(own[0]) != fold(here):
+            self._report.filed_under = own[0]
+        entries = [entry for entry in contents.entries if entry.item.database in ("", *own)]
+        if others := _some([name for name in names if name not in own]):
             skipped = f"entries of other databases ({others})"
             self._report.skipped[skipped] = len(contents.entries) - len(entries)
         return entries
@@ -150,6 +149,20 @@ class Import:
                 self._report.notes.append(outcome)
             else:
                 self._reasons[position] = str(outcome)
+
+    def _store_evidence(self, entries: Sequence[Entry]) -> None:
+        """What the examples that passed rest on becomes documentation, each text once."""
+        texts = dict.fromkeys(
+            entry.evidence
+            for position, entry in enumerate(entries)
+            if entry.evidence and entry.item.source == "confirmed" and position not in self._reasons
+        )
+        notes = [Note("documentation", "", text) for text in texts]
+        for outcome in store_notes(self._library, self._database, notes, self._report.dry_run):
+            if isinstance(outcome, Note):
+                self._report.notes.append(outcome)
+            else:
+                self._report.skipped["'evidence' texts that a note cannot hold"] += 1
 
 
 def _same_place(first: Example, second: Example) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from sqlrecall.analysis.words import name_words, stem
-from sqlrecall.curation.report import Progress
+from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.samples import SECONDS, sample_columns
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Column, ForeignKey, Table
@@ -54,7 +54,7 @@ def find_joins(
     joined = {(key.table, column) for key in known.keys for column in key.columns}
     pairs = {pair for key in known.keys for pair in column_pairs(key)}
     found = []
-    for done, table in enumerate(tables, 1):
+    for table in tracked(tables, on_progress):
         for column in table.columns:
             if (table.name, column.name) in joined or column.kind not in ("text", "number"):
                 continue
@@ -65,13 +65,15 @@ def find_joins(
             if key and not column_pairs(key) <= pairs:
                 found.append(key)
                 pairs |= column_pairs(key)
-        if on_progress:
-            on_progress(done, len(tables))
     return found
 
 
+def _noun(table: Table) -> frozenset[str]:
+    return frozenset(name_words(table.bare_name)) - _PREFIXES
+
+
 def _parents(table: Table, samples: dict[tuple[str, str], list[Any]]) -> Iterator[_Parent]:
-    noun = frozenset(name_words(table.bare_name)) - _PREFIXES
+    noun = _noun(table)
     for at, column in enumerate(table.columns):
         words = frozenset(name_words(column.name))
         seen = samples.get((table.name, column.name), [])
@@ -113,7 +115,7 @@ def _name_fit(table: Table, column: Column, parent: _Parent) -> float:
     if table is parent.table and (column is parent.column or words <= parent.noun | _KEY_WORDS):
         return -1
     is_key = table.primary_key == (column.name,)
-    if is_key and (not topic or topic == frozenset(name_words(table.bare_name)) - _PREFIXES):
+    if is_key and (not topic or topic == _noun(table)):
         return -1  # the table's own id
     same_ending = not (words & _KEY_WORDS) or bool(words & parent.words & _KEY_WORDS)
     if topic == parent.noun and same_ending:

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import get_args
+from typing import cast
 
-from sqlrecall.curation.checking import storable
+from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.curation.joins import find_joins
 from sqlrecall.curation.note_flags import Change, flag_examples
-from sqlrecall.curation.report import Progress
+from sqlrecall.curation.progress import Progress
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Catalog
 from sqlrecall.errors import InputError, LimitError
@@ -20,7 +20,7 @@ from sqlrecall.library import Library
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.known_joins import child_to_parent, find_column, key_of, sides_of
 from sqlrecall.recall.note_index import names_of, spellings_of
-from sqlrecall.types import Note, NoteKind
+from sqlrecall.types import Note, NoteKind, Source
 
 Topic = tuple[str, ...]
 
@@ -28,6 +28,8 @@ MAX_SUBJECT = 300
 MAX_TEXT = {"documentation": 200_000}
 MAX_OTHER_TEXT = 2000
 MAX_RULES = 4000  # characters in all, since every prompt holds them
+# A join that was removed stays in the library, unlisted, so that it is not proposed again.
+_DISMISSED = cast(Source, "dismissed")
 
 
 class Notes:
@@ -45,8 +47,10 @@ class Notes:
 
     def list(self, kind: NoteKind | None = None) -> builtins.list[Note]:
         if kind is not None:
-            _check_kind(kind)
-        return [n for n in self._library.notes(self._database.name) if kind in (None, n.kind)]
+            check_choice(kind, NoteKind, "A note's kind")
+        return [
+            n for n in listed_notes(self._library, self._database.name) if kind in (None, n.kind)
+        ]
 
     def get(self, id: int) -> Note:
         for note in self.list():
@@ -59,6 +63,8 @@ class Notes:
         if note.source == "confirmed":
             flag_examples(self._library, self._database, [Change(note, None)])
         self._library.remove_notes([id])
+        if note.kind == "join":
+            self._library.put_notes([replace(note, source=_DISMISSED, id=0)])
         return note
 
     def confirm(self, id: int) -> Note:
@@ -73,7 +79,18 @@ class Notes:
         """Find likely joins from names and values. None is used until it is confirmed."""
         keys = find_joins(self._database, self._knowledge.graph(), on_progress)
         name = self._database.name
-        return self._library.put_notes(Note("join", *sides_of(k), name, "proposed") for k in keys)
+        dismissed = {
+            frozenset((note.subject, note.text))
+            for note in self._library.notes(name)
+            if note.source == _DISMISSED
+        }
+        fresh = [sides for sides in map(sides_of, keys) if frozenset(sides) not in dismissed]
+        return self._library.put_notes(Note("join", *sides, name, "proposed") for sides in fresh)
+
+
+def listed_notes(library: Library, database: str) -> list[Note]:
+    """The notes that people see, and that an export holds."""
+    return [note for note in library.notes(database) if note.source != _DISMISSED]
 
 
 def store_notes(
@@ -143,11 +160,11 @@ def _topic(note: Note) -> Topic:
 
 
 def _checked(note: Note, database: Database) -> Note:
-    _check_kind(note.kind)
+    check_choice(note.kind, NoteKind, "A note's kind")
     if note.source not in ("confirmed", "proposed"):
         raise InputError("A note's source must be confirmed or proposed.")
-    subject = " ".join(storable(note.subject, "subject").split())
-    text = storable(note.text, "text").replace("\r\n", "\n").strip()
+    subject = " ".join(as_storable_text(note.subject, "subject").split())
+    text = as_storable_text(note.text, "text").replace("\r\n", "\n").strip()
     if not text:
         raise InputError(f"The {note.kind} has no text.")
     most = MAX_TEXT.get(note.kind, MAX_OTHER_TEXT)
@@ -161,11 +178,6 @@ def _checked(note: Note, database: Database) -> Note:
     if note.kind == "description" or (note.kind == "rule" and catalog.table(subject)):
         return replace(note, subject=_spelled(subject, catalog))
     return _checked_join(note, catalog) if note.kind == "join" else note
-
-
-def _check_kind(kind: str) -> None:
-    if kind not in get_args(NoteKind):
-        raise InputError(f"A note's kind must be one of: {', '.join(get_args(NoteKind))}.")
 
 
 def _checked_join(note: Note, catalog: Catalog) -> Note:

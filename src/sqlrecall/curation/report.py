@@ -1,17 +1,16 @@
 """What came of adding many examples."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlrecall.curation.arguments import as_path
 from sqlrecall.types import Example, Note
 
 if TYPE_CHECKING:
     from sqlrecall.curation.formats import Entry
-
-Progress = Callable[[int, int], None]  # called with how many are done, and of how many
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class RejectedRow:
     item: Example | Note
     reason: str
     original: str = ""  # the row's text, if it could not be read
+    evidence: str = ""
 
     @property
     def question(self) -> str:
@@ -54,7 +54,8 @@ class ImportReport:
 
     def reject(self, entries: Iterable["Entry"], reason: str) -> None:
         self.rejected += [
-            RejectedRow(e.place, e.item, e.problem or reason, e.original) for e in entries
+            RejectedRow(e.place, e.item, e.problem or reason, e.original, e.evidence)
+            for e in entries
         ]
 
     def extend(self, other: "ImportReport") -> None:
@@ -84,13 +85,13 @@ class ImportReport:
         """Write the rejected rows, with their places and reasons, to be mended and imported."""
         from sqlrecall.curation.formats.writing import as_row, encode, format_of, write_whole
 
-        rows = [
-            as_row(row.item)
-            | {"place": row.place, "reason": row.reason}
-            | ({"original": row.original} if row.original else {})
-            for row in self.rejected
-        ]
-        write_whole(Path(path), encode(rows, format_of(Path(path), None)))
+        path, rows = as_path(path), []
+        for row in self.rejected:
+            more = {
+                name: getattr(row, name) for name in ("evidence", "place", "reason", "original")
+            }
+            rows.append(as_row(row.item) | {name: text for name, text in more.items() if text})
+        write_whole(path, encode(rows, format_of(path, None)))
 
 
 def counted(number: int, thing: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlrecall.database import Database
 from sqlrecall.database.catalog import Table
+from sqlrecall.database.dialects import render
 from sqlrecall.errors import QueryError
 
 ROWS = 200
@@ -19,7 +20,7 @@ def sample_columns(database: Database, tables: Iterable[Table]) -> dict[tuple[st
         names = [column.name for column in table.columns if column.kind != "other"]
         with suppress(QueryError):
             sql = f"SELECT {', '.join(map(database.quote, names))} FROM {database.table_sql(table)}"
-            sql = database.parse(sql).limit(ROWS).sql(database.dialect)
+            sql = render(database.parse(sql).limit(ROWS), database.dialect)
             rows = database.run(sql, max_rows=ROWS, timeout=SECONDS).rows
             samples |= {(table.name, name): [r[at] for r in rows] for at, name in enumerate(names)}
     return samples

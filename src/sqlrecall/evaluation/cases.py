@@ -1,17 +1,21 @@
-"""Questions with their gold SQL, from JSON Lines."""
+"""Questions with their gold SQL, from JSON Lines or a JSON array."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from sqlrecall.errors import InputError, LimitError
+from sqlrecall.curation.arguments import as_path
+from sqlrecall.curation.formats import json_text
+from sqlrecall.curation.formats.records import unfenced
+from sqlrecall.database.tabular import read_text
+from sqlrecall.errors import InputError
 
 Record = dict[str, Any]
 
-MAX_FILE_BYTES = 200_000_000
+MAX_FILE_BYTES = 200 << 20
+_GOLD_KEYS = ("sql", "SQL", "query")  # ours, BIRD's, and Spider's, whose "sql" is a tree
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,12 @@ class Case:
 
 
 def read_cases(path: str | Path) -> list[Case]:
-    """A line needs `question` and `sql`. Without an `id`, its line number stands for one."""
-    cases = [_case(record, number, path) for number, record in _numbered(path)]
+    """A case needs `question` and `sql`. Its line, or its place in an array, is its default id."""
+    cases = [
+        _case(record, number, f"{place} of {path}")
+        for place, number, record in _read(path)
+        if "question" in record or "note" not in record  # an export holds notes too
+    ]
     for id, count in Counter(case.id for case in cases).items():
         if count > 1:
             raise InputError(f"{path} has {count} lines with the id {id!r}.")
@@ -33,44 +41,42 @@ def read_cases(path: str | Path) -> list[Case]:
 
 def read_lines(path: str | Path) -> list[Record]:
     """The objects of any JSON Lines file, such as one of results or predictions."""
-    return [record for _, record in _numbered(path)]
+    return [record for _, _, record in _read(path)]
 
 
-def _numbered(path: str | Path) -> Iterator[tuple[int, Record]]:
+def _read(path: str | Path) -> Iterator[tuple[str, int, Record]]:
+    """Each object with its place in words and as a number."""
+
+    def refuse(place: str, problem: str, _: str) -> NoReturn:
+        raise InputError(f"{place.capitalize()}: {problem}")
+
+    text = unfenced(read_text(as_path(path), MAX_FILE_BYTES))
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise LimitError(f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB.")
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not Unicode text. Save it as UTF-8.") from None
-    if text.lstrip().startswith("["):
-        raise InputError(
-            f"{path} is a JSON array. Write one object a line, with no commas between."
-        )
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
+        documents = json_text.parse(text, refuse)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+    is_array = len(documents) == 1 and isinstance(documents[0], list)
+    numbered = (
+        enumerate(documents[0], 1) if is_array else zip(documents.lines, documents, strict=True)
+    )
+    for number, record in numbered:
+        place = f"{'Entry' if is_array else 'Line'} {number}"
         if not isinstance(record, dict):
-            raise InputError(f"Line {number} of {path} is not a JSON object on a line of its own.")
-        yield number, record
+            raise InputError(f"{place} of {path} is not a JSON object.")
+        yield place, number, record
 
 
-def _case(record: Record, number: int, path: str | Path) -> Case:
+def _case(record: Record, number: int, place: str) -> Case:
     id, db_id = record.get("id", number), record.get("db_id") or ""
+    if isinstance(id, float) and id.is_integer():  # as pandas and spreadsheets write one
+        id = int(id)
+    gold = [record[key] for key in _GOLD_KEYS if isinstance(record.get(key, 0), str | None)]
     if not isinstance(record.get("question"), str):
         problem = 'needs a "question" as text'
-    elif "sql" not in record or not isinstance(record["sql"], str | None):
+    elif not gold:
         problem = 'needs "sql" as text, or null if the question cannot be answered'
     elif not isinstance(id, str | int) or not isinstance(db_id, str):
         problem = 'has an "id" or "db_id" that is not text'
     else:
-        return Case(id, record["question"], record["sql"], db_id)
-    raise InputError(f"Line {number} of {path} {problem}.")
+        return Case(id, record["question"], gold[0], db_id)
+    raise InputError(f"{place} {problem}.")

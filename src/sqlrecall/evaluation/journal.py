@@ -3,12 +3,13 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
+from sqlrecall.curation.formats.writing import writing_to
 from sqlrecall.errors import InputError
 from sqlrecall.evaluation.cases import Case, Record
 from sqlrecall.evaluation.workspace import Workspace
@@ -55,7 +56,7 @@ class Journal:
         self._run = run
         self.lines: dict[str | int, Record] = {}
         if path:
-            with _writing(path):
+            with writing_to(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._resume(path)
 
@@ -63,7 +64,7 @@ class Journal:
         self.lines[line["id"]] = line = {"run": self._run} | line
         if self._path:
             text = json.dumps(line, ensure_ascii=False) + "\n"
-            with _writing(self._path), self._path.open("ab") as file:
+            with writing_to(self._path), self._path.open("ab") as file:
                 file.write(text.encode(errors="backslashreplace"))
 
     def _resume(self, path: Path) -> None:
@@ -74,14 +75,14 @@ class Journal:
             if not _LINE_START.startswith(file.read(len(_LINE_START))):
                 raise InputError(f"{path} is not a results file, so it is left as it is.")
             file.seek(0)
-            whole = file.read().rpartition(b"\n")  # a kill can tear the last line
+            whole, newline, _torn = file.read().rpartition(b"\n")  # a kill can tear the last line
             try:
-                lines = [json.loads(line) for line in whole[0].split(b"\n") if line.strip()]
+                lines = [json.loads(line) for line in whole.split(b"\n") if line.strip()]
                 found = {line["id"]: line for line in lines if line["run"] == self._run}
             except (ValueError, LookupError, TypeError):
                 raise InputError(f"{path} is damaged. Remove it, or name another file.") from None
             if len(found) == len(lines):
-                file.truncate(len(whole[0]) + len(whole[1]))
+                file.truncate(len(whole + newline))
                 self.lines = found
                 if found:
                     log.info("Resuming after the %d answers in %s.", len(found), path)
@@ -89,11 +90,3 @@ class Journal:
         spare = next(p for n in count(1) if not (p := Path(f"{path}.{n}")).exists())
         path.rename(spare)
         log.warning("%s was from other inputs or settings, and is kept as %s.", path, spare)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

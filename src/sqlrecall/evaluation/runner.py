@@ -7,17 +7,19 @@ from pathlib import Path
 
 from sqlrecall.analysis.skeletons import sql_skeleton, sql_template
 from sqlrecall.assistant import Assistant
-from sqlrecall.curation.report import Progress
+from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.errors import InputError, ModelError, QueryError
 from sqlrecall.evaluation.cases import Case, Record
 from sqlrecall.evaluation.journal import Journal, fingerprint
 from sqlrecall.evaluation.judge import Judge
 from sqlrecall.evaluation.workspace import Workspace
 from sqlrecall.models.base import ModelUnavailableError, Request
-from sqlrecall.types import Step
+from sqlrecall.types import Example, Step
 
 RECALL_DEPTH = 5
-MAX_FOLDS = 200  # the predictor is fitted anew for each
+# The predictor is fitted anew for each part that is left out, so a large library has few parts.
+MAX_ONE_BY_ONE = 200
+PARTS = 20
 
 Order = Callable[[list[Case]], Iterable[Case]]
 
@@ -56,9 +58,10 @@ def leave_one_out(
     cases = [Case(n, e.question, e.sql, e.database) for n, e in enumerate(examples, 1)]
 
     def each_held_out(waiting: list[Case]) -> Iterator[Case]:
-        for fold in range(MAX_FOLDS):
-            if asked := [case for case in waiting if (int(case.id) - 1) % MAX_FOLDS == fold]:
-                held = examples[fold::MAX_FOLDS]
+        unanswered = {case.id for case in waiting}
+        for part in _parts(examples):
+            if asked := [cases[at] for at in part if cases[at].id in unanswered]:
+                held = [examples[at] for at in part]
                 library.remove(example.id for example in held)
                 try:
                     _warm(workspace, recall_only)
@@ -67,6 +70,20 @@ def leave_one_out(
                     library.put(held)
 
     return _run(workspace, cases, each_held_out, out, recall_only, on_progress)
+
+
+def _parts(examples: Sequence[Example]) -> list[list[int]]:
+    """The positions of the examples that are left out together."""
+    if len(examples) <= MAX_ONE_BY_ONE:
+        return [[at] for at in range(len(examples))]
+
+    def kind(at: int) -> tuple[str, ...]:
+        outline = examples[at].outline
+        return outline.sql_skeleton, outline.sql_template, outline.question_skeleton
+
+    # Examples that could answer for each other are dealt into different parts.
+    alike_in_a_row = sorted(range(len(examples)), key=kind)
+    return [alike_in_a_row[part::PARTS] for part in range(PARTS)]
 
 
 def score(
@@ -80,7 +97,7 @@ def score(
     cases, judge, lines = workspace.own(cases), cache(Judge), []
     if not any(str(case.id) in by_id for case in cases):
         raise InputError('No prediction has the "id" of a case.')
-    for case in cases:
+    for case in tracked(cases, on_progress):
         given = by_id.get(str(case.id), {})
         sql, origin = given.get("sql"), given.get("origin")
         declined = origin == "declined"
@@ -88,8 +105,6 @@ def score(
             case.sql, sql if isinstance(sql, str) else None, declined
         )
         lines.append(_heading(case) | {"sql": sql, "origin": origin} | verdict)
-        if on_progress:
-            on_progress(len(lines), len(cases))
     return lines
 
 

@@ -1,15 +1,16 @@
-"""The databases of an evaluation, round one scratch library, one index and one model."""
+"""Several databases round one library, one index and one model."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
-from itertools import filterfalse
 from pathlib import Path
 from typing import Self
 
 from sqlrecall.assistant import Assistant
+from sqlrecall.curation.arguments import as_path
 from sqlrecall.curation.formats import Contents, Entry, Hints, read_file
-from sqlrecall.curation.report import ImportReport, Progress
+from sqlrecall.curation.progress import Progress
+from sqlrecall.curation.report import ImportReport
 from sqlrecall.errors import DatabaseError, InputError, SettingsError
 from sqlrecall.evaluation.cases import Case
 from sqlrecall.library import open_library
@@ -24,16 +25,16 @@ class Workspace:
         self,
         settings: Settings,
         databases: str | Path | Mapping[str, str] | None = None,
-        scratch: str | Path = ":memory:",
+        library: str | Path = ":memory:",
     ) -> None:
         """`databases` is a folder or a map from db_id to location; without it, `settings.db`.
 
-        Examples go to `scratch`. The user's own library is only ever read.
+        Examples go to `library`. The one in `settings` is only ever read.
         """
         if databases is None and settings.db is None:
             raise SettingsError("Give the cases' database with --db, or a folder with --databases.")
         self.settings = settings
-        self._scratch = str(scratch)
+        self._library = str(library)
         self._locations = (
             find_databases(Path(databases)) if isinstance(databases, str | Path) else databases
         )
@@ -61,15 +62,35 @@ class Workspace:
 
     def import_file(self, path: str | Path, on_progress: Progress | None = None) -> ImportReport:
         """Add the examples and notes of any file that `examples import` reads."""
-        return self._import(
-            read_file(Path(path), Hints(), self.first.database.dialect), on_progress
-        )
+        contents = read_file(as_path(path), Hints(), self.first.database.dialect)
+        return self._import_asked(contents, on_progress)
 
     def add_examples(self, examples: Iterable[Case]) -> ImportReport:
         contents = Contents()
         for case in examples:
             contents.add(str(case.id), Example(case.question, case.sql or "", case.db_id, ""))
-        return self._import(contents, None)
+        return self._import_asked(contents, None)
+
+    def import_contents(
+        self, contents: Contents, dry_run: bool = False, on_progress: Progress | None = None
+    ) -> ImportReport:
+        """Check each entry against the database that it names, and store those that pass."""
+        if self._locations is None:
+            return self.first.examples.import_contents(contents, None, dry_run, on_progress)
+        report, done = ImportReport(dry_run, skipped=contents.skipped.copy()), 0
+        for db_id, part in contents.by_database().items():
+            was_open = set(self._open)
+            try:
+                report.extend(self.assistant(db_id).examples.import_contents(part, None, dry_run))
+            except (InputError, DatabaseError) as error:
+                report.reject(part.entries, str(error))
+            # Hundreds of databases may give examples and never be asked a question.
+            for name in set(self._open) - was_open:
+                self._open.pop(name).close()
+            done += len(part.entries)
+            if on_progress:
+                on_progress(done, len(contents.entries))
+        return report
 
     def copy_library(self, examples: bool = True) -> None:
         """Bring in the notes of the user's own library, and its examples unless told not to."""
@@ -93,36 +114,22 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _import(self, contents: Contents, on_progress: Progress | None) -> ImportReport:
+    def _import_asked(self, contents: Contents, on_progress: Progress | None) -> ImportReport:
+        """Only SQL with a question: nobody here would review one that the model proposed."""
         report = ImportReport()
-        # An import would have a model propose their questions, which nobody here would review.
         report.reject(filter(_lacks_question, contents.entries), "It has no question.")
-        contents = Contents(list(filterfalse(_lacks_question, contents.entries)))
-        if self._locations is None:
-            report.extend(self.first.examples.import_contents(contents, on_progress=on_progress))
-            return report
-        done = 0
-        for db_id, part in contents.by_database().items():
-            was_open = set(self._open)
-            try:
-                report.extend(self.assistant(db_id).examples.import_contents(part))
-            except (InputError, DatabaseError) as error:
-                report.reject(part.entries, str(error))
-            # Hundreds of databases may give examples and never be asked a question.
-            for name in set(self._open) - was_open:
-                self._open.pop(name).close()
-            done += len(part.entries)
-            if on_progress:
-                on_progress(done, len(contents.entries))
+        asked = Contents([entry for entry in contents.entries if not _lacks_question(entry)])
+        report.extend(self.import_contents(asked, on_progress=on_progress))
         return report
 
     def _connect(self, db_id: str, sibling: Assistant | None) -> Assistant:
-        changes = {"library": self._scratch}
+        changes = {"library": self._library}
         if self._locations is not None:
             if db_id not in self._locations:
-                missing = f"There is no database named '{db_id}' among those given."
                 raise InputError(
-                    missing if db_id else 'A line has no "db_id" to name its database.'
+                    f"There is no database named '{db_id}' among those given."
+                    if db_id
+                    else 'A line has no "db_id" to name its database.'
                 )
             changes |= {"db": self._locations[db_id], "db_name": db_id}
         return Assistant(self.settings.model_copy(update=changes), sibling)

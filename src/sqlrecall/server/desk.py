@@ -1,8 +1,10 @@
 """What HTTP and MCP share: the assistant at work for one person, on the record."""
 
 from collections.abc import Callable
+from functools import cache
 from threading import Event
 
+from sqlrecall.analysis.derived import Derived
 from sqlrecall.answer import Answer
 from sqlrecall.assistant import Assistant
 from sqlrecall.database.results import Result
@@ -16,16 +18,14 @@ from sqlrecall.types import Analysis, Example, Recalled, Source, Step
 OUTCOMES = {CancelledError: "cancelled", QueryTimeoutError: "timed out", RefusedError: "refused"}
 
 
-def _ignore(step: Step) -> None:
-    """Stands in where nobody watches the steps."""
-
-
 class Desk:
     def __init__(self, assistant: Assistant, audit_delay: float = 0) -> None:
         self.assistant = assistant
         self.team = Team(assistant.library)
         self.queue = ModelQueue()
         self.audit = AuditLog(self.team, audit_delay)
+        # It checks an example's SQL, so its verdicts are kept for as long as the schema lasts.
+        self._may_show = Derived(lambda catalog: cache(assistant.may_show))
 
     def ask(
         self,
@@ -33,7 +33,7 @@ class Desk:
         question: str,
         after: str | None,
         cancel: Event,
-        on_step: Callable[[Step], None] = _ignore,
+        on_step: Callable[[Step], None] | None = None,
     ) -> Answer:
         sql = None
 
@@ -41,7 +41,8 @@ class Desk:
             nonlocal sql
             if step.name == "draft":
                 sql = step.details["sql"]
-            on_step(step)
+            if on_step:
+                on_step(step)
 
         turn = self.queue.turn(cancel, on_step)
         try:
@@ -66,8 +67,17 @@ class Desk:
         return result
 
     def recall(self, question: str, cancel: Event) -> tuple[Analysis, list[Recalled]]:
-        turn = self.queue.turn(cancel, _ignore)
+        turn = self.queue.turn(cancel)
         return self.assistant.analyse(question, cancel=cancel, model_turn=turn)
+
+    def examples(self, person: Person, search: str = "") -> list[Example]:
+        """Oldest first. A member gets no proposals but their own, and nothing excluded."""
+        found = self.assistant.examples.list(search)
+        if person.curates:
+            return found
+        found = [e for e in found if e.source != "proposed" or e.author == person.name]
+        database = self.assistant.database
+        return list(filter(self._may_show(database.catalog), found)) if database.hidden else found
 
     def save(self, person: Person, question: str, sql: str) -> Example:
         """Examples steer everyone's answers, so a member's is only a proposal."""

@@ -25,7 +25,7 @@ class ModelQueue:
         return len(self._line)
 
     @contextmanager
-    def turn(self, cancel: Event, on_step: Callable[[Step], None]) -> Iterator[None]:
+    def turn(self, cancel: Event, on_step: Callable[[Step], None] | None = None) -> Iterator[None]:
         ticket = object()
         with self._moved:
             ahead = len(self._line)
@@ -33,7 +33,7 @@ class ModelQueue:
                 raise BusyError(f"{ahead} questions are waiting for the model. Try again shortly.")
             self._line.append(ticket)
         try:
-            if ahead >= MAX_RUNNING:
+            if on_step and ahead >= MAX_RUNNING:
                 on_step(Step("queue", {"ahead": ahead}))
             self._wait(ticket, cancel)
             yield

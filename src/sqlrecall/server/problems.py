@@ -22,8 +22,12 @@ STATUSES: dict[type, int] = {
 }
 
 
-def status_of(error: errors.Error) -> int:
-    return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+def status_and_detail(error: Exception) -> tuple[int, str]:
+    """Only our own errors' messages are known to hold no secret."""
+    for kind in type(error).__mro__:
+        if kind in STATUSES:
+            return STATUSES[kind], str(error)
+    return 500, FAULT
 
 
 def problem(status: int, detail: str) -> JSONResponse:
@@ -31,12 +35,8 @@ def problem(status: int, detail: str) -> JSONResponse:
     return JSONResponse({"detail": detail}, status, headers)
 
 
-async def explain_error(request: Request, error: errors.Error) -> JSONResponse:
-    return problem(status_of(error), str(error))
-
-
-async def explain_fault(request: Request, error: Exception) -> JSONResponse:
-    return problem(500, FAULT)
+async def explain_error(request: Request, error: Exception) -> JSONResponse:
+    return problem(*status_and_detail(error))
 
 
 async def explain_bad_request(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -49,5 +49,5 @@ async def explain_bad_request(request: Request, error: RequestValidationError) -
 HANDLERS: dict[Any, Any] = {
     errors.Error: explain_error,
     RequestValidationError: explain_bad_request,
-    Exception: explain_fault,
+    Exception: explain_error,  # which, unlike the two above, is also raised on to the log
 }

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from sqlrecall.analysis.words import has_chinese
-from sqlrecall.server.desk import Desk
+from sqlrecall.assistant import Assistant
 
 Language = Literal["en", "zh"]
 COUNT = 4
@@ -11,17 +11,19 @@ MAX_LENGTH = 100
 COUNTING = {"en": "How many rows are in {}?", "zh": "{} 表有多少行？"}
 
 
-def suggest_questions(desk: Desk, language: Language) -> list[str]:
+def suggest_questions(assistant: Assistant, language: Language) -> list[str]:
     """Examples of different shapes, confirmed ones first; with none, questions on the schema."""
-    usable = [e for e in desk.assistant.examples if e.source != "proposed" and not e.flag]
+    usable = [e for e in assistant.examples if e.source != "proposed" and not e.flag]
     usable.sort(
         key=lambda e: (has_chinese(e.question) != (language == "zh"), e.source != "confirmed")
     )
     by_shape: dict[str, str] = {}
     for example in usable:
         shape = example.outline.sql_skeleton
-        wanted = len(by_shape) < COUNT and shape not in by_shape
-        if wanted and len(example.question) <= MAX_LENGTH and desk.assistant.may_show(example):
+        fits = shape not in by_shape and len(example.question) <= MAX_LENGTH
+        if fits and assistant.may_show(example):
             by_shape[shape] = example.question
-    tables = desk.assistant.database.catalog.tables[:COUNT]
+            if len(by_shape) == COUNT:
+                break
+    tables = assistant.database.catalog.tables[:COUNT]
     return list(by_shape.values()) or [COUNTING[language].format(t.bare_name) for t in tables]

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from sqlrecall.curation.formats.contents import MAX_FILE_BYTES, Contents, check_size
-from sqlrecall.curation.formats.records import VANNA_DDL, as_text
+from sqlrecall.curation.formats.contents import MAX_FILE_BYTES, VANNA_DDL, Contents, check_size
+from sqlrecall.curation.formats.records import as_text
 from sqlrecall.curation.formats.statements import looks_like_ddl
 from sqlrecall.errors import InputError
 from sqlrecall.types import Example, Note
@@ -16,6 +16,10 @@ _DOCUMENTS = """
     SELECT id, string_value FROM embedding_metadata
     WHERE key = 'chroma:document' AND typeof(string_value) = 'text' ORDER BY id
 """
+# Vanna ends each document's name in -sql, -ddl or -doc.
+_ENDINGS = "SELECT id, substr(embedding_id, -4) FROM embeddings"
+# A view could run for ever, so only tables are read.
+_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
 
 
 def read_chroma(path: Path, contents: Contents) -> None:
@@ -23,33 +27,30 @@ def read_chroma(path: Path, contents: Contents) -> None:
         uri = f"{path.resolve().as_uri()}?mode=ro"
         with closing(sqlite3.connect(uri, uri=True)) as connection:
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_FILE_BYTES)
-            _check_tables(connection)
+            tables = {name for (name,) in connection.execute(_TABLES)}
+            if "embedding_metadata" not in tables:
+                raise InputError(
+                    "It is a SQLite database, but not Chroma's. To bring in another sqlrecall "
+                    "library, export it first."
+                )
+            endings = dict(connection.execute(_ENDINGS)) if "embeddings" in tables else {}
             size = 0
             for id, text in connection.execute(_DOCUMENTS):
-                check_size(size := size + len(text))
-                _add(f"document {id}", text, contents)
+                size += len(text)
+                check_size(size)
+                _add(f"document {id}", text, endings.get(id), contents)
     except (sqlite3.Error, UnicodeError) as error:
         raise InputError(f"It cannot be read as Chroma's database: {error}.") from None
 
 
-def _check_tables(connection: sqlite3.Connection) -> None:
-    # A view of that name could run for ever.
-    query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'embedding_metadata'"
-    if not connection.execute(query).fetchall():
-        raise InputError(
-            "It is a SQLite database, but not Chroma's. To bring in another sqlrecall library, "
-            "export it first."
-        )
-
-
-def _add(place: str, text: str, contents: Contents) -> None:
+def _add(place: str, text: str, ending: str | None, contents: Contents) -> None:
     pair = None
     with suppress(ValueError, RecursionError):
         pair = json.loads(text)
     if isinstance(pair, dict) and "sql" in pair:
         question, sql = as_text(pair.get("question")).strip(), as_text(pair["sql"]).strip()
         contents.add(place, Example(question, sql, dialect=""))
-    elif looks_like_ddl(text):
+    elif ending == "-ddl" or (ending != "-doc" and looks_like_ddl(text)):
         contents.skipped[VANNA_DDL] += 1
     else:
         contents.add(place, Note("documentation", "", text.strip()))

@@ -10,6 +10,11 @@ MAX_FILE_BYTES = 100 << 20
 MAX_ENTRIES = 500_000
 SQLITE_START = b"SQLite format 3\0"
 
+# Kinds of things that are skipped, as a report names them.
+REPEATS = "repeats"
+NOT_QUERIES = "statements that are not queries"
+VANNA_DDL = "DDL statements (the schema is read from the database)"
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -26,6 +31,7 @@ class Entry:
     item: Example | Note  # its database and dialect are "" where the file does not say
     problem: str = ""  # why it could not be read
     original: str = ""  # its text, if it could not be read
+    evidence: str = ""  # what one must know to answer the example's question
 
 
 @dataclass
@@ -34,8 +40,8 @@ class Contents:
     skipped: Counter[str] = field(default_factory=Counter)  # by what they were, in the plural
     tabular: bool = False
 
-    def add(self, place: str, item: Example | Note) -> None:
-        self._append(Entry(place, item))
+    def add(self, place: str, item: Example | Note, evidence: str = "") -> None:
+        self._append(Entry(place, item, evidence=evidence))
 
     def add_unreadable(self, place: str, problem: str, original: str) -> None:
         self._append(Entry(place, Example("", "", dialect=""), problem, original))

@@ -37,7 +37,8 @@ def read_documents(documents: Located, hints: Hints, contents: Contents) -> None
             if isinstance(item, str) and looks_like_query(item):
                 item = {"sql": item}
             if isinstance(item, dict):
-                layouts[frozenset(item)].append(Record(place, item))
+                fields = _flattened(item)
+                layouts[frozenset(fields)].append(Record(place, fields))
             elif item not in (None, []):
                 problem = "It is not a record with a question and SQL."
                 contents.add_unreadable(place, problem, as_original(item))
@@ -81,23 +82,35 @@ def _places(items: Sequence[Any]) -> Iterator[str]:
     return (f"entry {number}" for number in range(1, len(items) + 1))
 
 
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """LangSmith keeps the question under `inputs` and the SQL under `outputs`."""
+    match record:
+        case {"inputs": dict(inputs), "outputs": dict(outputs)}:
+            return inputs | outputs
+    return record
+
+
 def _is_record(value: Any) -> bool:
     return isinstance(value, dict) and any(
         isinstance(field, str)
         and (plain_name(key) in SQL_NAMES or key == "training_data_type" or looks_like_query(field))
-        for key, field in value.items()
+        for key, field in _flattened(value).items()
     )
 
 
 def _data_frame(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of what pandas' to_json writes by default, which is column by column."""
-    names = {plain_name(name) for name in document}
-    if not (names & SQL_NAMES or "trainingdatatype" in names):
+    """The rows of a frame as pandas writes it: split, or else column by column."""
+    match document:
+        case {"columns": list(names), "data": list(data)} if all(type(row) is list for row in data):
+            return [dict(zip(map(str, names), row, strict=False)) for row in data]
+    plain = set(map(plain_name, document))
+    if not (plain & SQL_NAMES or "trainingdatatype" in plain):
         return []
-    if not all(isinstance(column, dict) for column in document.values()):
-        return []
-    rows: dict[str, dict[str, Any]] = defaultdict(dict)
+    rows: dict[Any, dict[str, Any]] = defaultdict(dict)
     for name, column in document.items():
-        for index, value in column.items():
-            rows[index][name] = value
+        cells = dict(enumerate(column)) if isinstance(column, list) else column
+        if not isinstance(cells, dict) or any(isinstance(c, list | dict) for c in cells.values()):
+            return []
+        for index, cell in cells.items():
+            rows[index][name] = cell
     return list(rows.values())

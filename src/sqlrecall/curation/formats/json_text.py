@@ -2,15 +2,18 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
-from sqlrecall.curation.formats.contents import Contents, check_count
+from sqlrecall.curation.formats.contents import check_count
 from sqlrecall.curation.formats.documents import Located
 from sqlrecall.errors import InputError, LimitError
 
+BadLine = Callable[[str, str, str], None]  # called with its place, its problem and its text
+
 MAX_VALUES = 10_000_000
 _decoder = json.JSONDecoder(strict=False)  # people paste SQL with its line breaks and tabs
-_GAP = re.compile(r"[\s,:\ufeff]*")
+_GAP = re.compile(r"(?:[\s,:\ufeff]|//.*)*+")
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*[{"\]])')
 
 
@@ -18,13 +21,13 @@ def starts_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def parse(text: str, contents: Contents) -> Located:
-    """The documents in the text. A bad line of JSON Lines goes to `contents` as unreadable."""
+def parse(text: str, on_bad_line: BadLine) -> Located:
+    """The documents in the text. One bad line of JSON Lines does not keep the rest out."""
     if sum(map(text.count, "[{,")) > MAX_VALUES:
         raise LimitError(f"It has more than {MAX_VALUES:,} values. Split it.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        return _lines(text, contents) if _is_json_lines(text) else _Reader(text).documents()
+        return _lines(text, on_bad_line) if _is_json_lines(text) else _Reader(text).documents()
     except json.JSONDecodeError as error:
         raise InputError(f"Line {error.lineno}, column {error.colno}: {_why(error)}") from None
     except (RecursionError, ValueError) as error:
@@ -41,7 +44,7 @@ def _opens(line: str) -> bool:
     return line.startswith("[") or line.endswith(("[", "{"))
 
 
-def _lines(text: str, contents: Contents) -> Located:
+def _lines(text: str, on_bad_line: BadLine) -> Located:
     documents = Located()
     # Not splitlines(), which also breaks at characters that JSON allows within a string.
     for number, match in enumerate(re.finditer(r"(?m)^.*$", text), 1):
@@ -49,7 +52,7 @@ def _lines(text: str, contents: Contents) -> Located:
             try:
                 documents.add(_decoder.decode(line.removesuffix(",")), number)
             except (RecursionError, ValueError) as error:
-                contents.add_unreadable(f"line {number}", _why(error), line)
+                on_bad_line(f"line {number}", _why(error), line)
             check_count(len(documents))
     return documents
 

@@ -3,13 +3,12 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
-from sqlrecall.curation.formats.contents import Contents
-from sqlrecall.curation.formats.scripts import NOT_QUERIES
-from sqlrecall.curation.formats.statements import looks_like_query
+from sqlrecall.curation.formats.contents import NOT_QUERIES, REPEATS, Contents
+from sqlrecall.curation.formats.statements import looks_like_query, tokens_of
+from sqlrecall.database.parsing import MAX_SQL_CHARACTERS
 from sqlrecall.types import Example
-
-REPEATS = "repeats"
 
 # These read what a logger writes round a statement, never the statement.
 _STAMP = r"\[?\d{4}[-/]\d\d[-/]\d\d[T ]|\[?\d{6} +\d?\d:\d\d|[A-Z][a-z]{2} +\d+ \d\d:\d\d"
@@ -24,6 +23,7 @@ _BEFORE_STATEMENT = re.compile(
 )
 _FIRST_WORD = re.compile(r"\b(?:SELECT|WITH|INSERT|UPDATE|DELETE|CREATE|select|insert|create)\b")
 _DID_NOT_RUN = re.compile(r"\b(?:ERROR|STATEMENT|DETAIL|CONTEXT|HINT)\b| (?:parse|bind|Prepare)\s")
+_BEFORE_VALUES = re.compile(r"(?i)\bDETAIL: +parameters: ")
 _HEAD = 300  # characters in which an entry's prefix must end
 
 
@@ -35,18 +35,42 @@ def is_server_log(text: str) -> bool:
 def read_log(text: str, contents: Contents) -> None:
     """Each query once. A comment in a log is a program's, so it is not taken for a question."""
     seen = set()
-    for line, entry in _entries(text):
+    for (line, entry), (_, following) in pairwise(chain(_entries(text), [(0, "")])):
         if (start := _statement_start(entry)) is None:
             continue
+        line += entry.count("\n", 0, start)
         sql = entry[start:].strip().removesuffix(";").replace("\n\t", "\n")
         if not looks_like_query(sql):
             contents.skipped[NOT_QUERIES] += 1
-        elif sql in seen:
+            continue
+        filled = _with_values(sql, following)
+        if (filled or sql) in seen:
             contents.skipped[REPEATS] += 1
+        elif filled:
+            contents.add(f"line {line}", Example("", filled, dialect=""))
         else:
-            seen.add(sql)
-            line += entry.count("\n", 0, start)
-            contents.add(f"line {line}", Example("", sql, dialect=""))
+            problem = "It has parameters such as $1, and the log does not give their values."
+            contents.add_unreadable(f"line {line}", problem, sql)
+        seen.add(filled or sql)
+
+
+def _with_values(sql: str, following: str) -> str | None:
+    """A prepared statement with the values that PostgreSQL logs next; None without them."""
+    if "$1" not in sql or len(sql) + len(following) > MAX_SQL_CHARACTERS:
+        return sql
+    marker = _BEFORE_VALUES.search(following[:_HEAD])
+    listed = following[marker.end() :].replace("\n\t", "\n") if marker else ""
+    # They read $1 = 'a', $2 = NULL. To Trino's tokenizer, unlike PostgreSQL's, $1 is one word.
+    tokens = tokens_of(listed, "trino")
+    pairs = zip(tokens[::4], tokens[2::4], strict=False)
+    values = {name.text: listed[value.start : value.end + 1] for name, value in pairs}
+    for token in reversed(tokens_of(sql, "trino")):
+        word = sql[token.start : token.end + 1]
+        if word.startswith("$") and word[1:].isdecimal():
+            if word not in values:
+                return None
+            sql = sql[: token.start] + values[word] + sql[token.end + 1 :]
+    return sql
 
 
 def _entries(text: str) -> Iterator[tuple[int, str]]:

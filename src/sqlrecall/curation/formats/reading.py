@@ -80,8 +80,8 @@ def _read_one(path: Path, hints: Hints, dialect: str, contents: Contents) -> Non
     if suffix in (".yaml", ".yml"):
         documents.read_documents(yaml_text.parse(text), hints, contents)
     elif suffix in (".json", ".jsonl", ".ndjson") or json_text.starts_like_json(text):
-        documents.read_documents(json_text.parse(text, contents), hints, contents)
-    elif suffix in TEXT_SUFFIXES:
+        documents.read_documents(json_text.parse(text, contents.add_unreadable), hints, contents)
+    elif suffix in TEXT_SUFFIXES and not sheets.is_bare_sql(text):
         sheets.read_delimited(path, hints, contents)
     elif is_server_log(text):
         read_log(text, contents)

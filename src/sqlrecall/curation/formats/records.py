@@ -10,11 +10,9 @@ from sqlrecall.curation.formats.columns import (
     choose_columns,
     plain_name,
 )
-from sqlrecall.curation.formats.contents import Contents, Hints
+from sqlrecall.curation.formats.contents import VANNA_DDL, Contents, Hints
 from sqlrecall.database.results import to_json
 from sqlrecall.types import Example, Note, NoteKind, Source
-
-VANNA_DDL = "DDL statements (the schema is read from the database)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +35,9 @@ def read_records(
         wanted = others
     for record in records:
         values = {part: record.fields.get(name) for part, name in wanted.items()}
-        if odd := [
-            part for part in ("question", "sql") if isinstance(values.get(part), list | dict)
-        ]:
-            problem = f"The field '{wanted[odd[0]]}' is not text."
+        nested = [part for part in ("question", "sql") if isinstance(values.get(part), list | dict)]
+        if nested:
+            problem = f"The field '{wanted[nested[0]]}' is not text."
             contents.add_unreadable(record.place, problem, as_original(record.fields))
         else:
             _add(record.place, {part: as_text(value) for part, value in values.items()}, contents)
@@ -62,8 +59,6 @@ def _add(place: str, values: dict[str, str], contents: Contents) -> None:
         kind = cast(NoteKind, field("kind").lower())  # checked with the rest of the note
         contents.add(place, Note(kind, field("subject"), field("note"), database, source))
     else:
-        if field("evidence"):
-            contents.skipped["'evidence' fields (add those that always hold as notes)"] += 1
         example = Example(
             field("question"),
             unfenced(field("sql")).strip(),
@@ -73,7 +68,7 @@ def _add(place: str, values: dict[str, str], contents: Contents) -> None:
             flag=(ours and field("flag")) or None,
             author=field("author") or None,
         )
-        contents.add(place, example)
+        contents.add(place, example, field("evidence"))
 
 
 def as_text(value: Any) -> str:

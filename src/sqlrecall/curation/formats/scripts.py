@@ -2,8 +2,11 @@
 
 import re
 
+from sqlglot.tokens import TokenType
+
 from sqlrecall.analysis.words import has_chinese
-from sqlrecall.curation.formats.contents import Contents
+from sqlrecall.curation.formats.columns import is_prose
+from sqlrecall.curation.formats.contents import NOT_QUERIES, Contents
 from sqlrecall.curation.formats.statements import (
     STARTS,
     looks_like_query,
@@ -11,8 +14,6 @@ from sqlrecall.curation.formats.statements import (
     tokens_of,
 )
 from sqlrecall.types import Example
-
-NOT_QUERIES = "statements that are not queries"
 
 # These read the comments between statements, never the SQL.
 _COMMENT = re.compile(r"/\*.*?\*/|(?:--|#)[^\n]*(?:\n[ \t]*(?:--|#)[^\n]*)*", re.DOTALL)
@@ -53,16 +54,41 @@ def _question_in(comments: str) -> str:
     for comment in reversed(_COMMENT.findall(comments[-20_000:])):
         lines = [line.strip(_LINE_MARKS) for line in comment.split("\n")]
         lines = [line for line in lines if line and not _ABOUT_THE_FILE.match(line)]
-        labelled = [at for at, line in enumerate(lines) if _LABEL.match(line)]
-        if labelled:
-            lines = lines[labelled[0] :]
-            lines[0] = _LABEL.sub("", lines[0], count=1)
-        # An old version of the query is often left behind as a comment.
-        old = [at for at, line in enumerate(lines) if _is_old_query(line)]
-        lines = lines[: old[0]] if old else lines
+        lines = _without_old_query(_from_label_on(lines))
         if question := ("" if has_chinese("".join(lines)) else " ").join(lines).strip():
             return question
     return ""
+
+
+def _from_label_on(lines: list[str]) -> list[str]:
+    """What follows a label such as "Question:" or "3)", if there is one."""
+    for at, line in enumerate(lines):
+        if label := _LABEL.match(line):
+            return [line[label.end() :], *lines[at + 1 :]]
+    return lines
+
+
+def _without_old_query(lines: list[str]) -> list[str]:
+    """An old version of the query is often left as a comment, above or below the question."""
+    start = next((at for at, line in enumerate(lines) if _is_old_query(line)), len(lines))
+    end = len(lines)
+    while end > start + 1 and _is_sentence(lines[end - 1]):
+        end -= 1
+    above, below = lines[:start], lines[end:]
+    return above if _asks("".join(above)) else below or above
+
+
+def _asks(text: str) -> bool:
+    return text.endswith(("?", "？"))
+
+
+def _is_sentence(line: str) -> bool:
+    """As opposed to a further line of a query."""
+    if has_chinese(line[0]) or line.split()[0].istitle() or _asks(line):
+        return is_prose(line)
+    return is_prose(line) and all(
+        token.token_type is TokenType.VAR for token in tokens_of(line)[:2]
+    )
 
 
 def _is_old_query(line: str) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from sqlglot.tokens import TokenType
+
 from sqlrecall.curation.formats.columns import (
     QUESTION_NAMES,
     SQL_NAMES,
@@ -14,7 +16,7 @@ from sqlrecall.curation.formats.columns import (
 )
 from sqlrecall.curation.formats.contents import MAX_ENTRIES, Contents, Hints, check_count
 from sqlrecall.curation.formats.records import Record, as_text, read_records
-from sqlrecall.curation.formats.statements import looks_like_query
+from sqlrecall.curation.formats.statements import looks_like_query, tokens_of
 from sqlrecall.database.tabular import read_sheets, stream_rows
 from sqlrecall.errors import InputError
 
@@ -22,13 +24,33 @@ MAX_COLUMNS = 1000
 _TITLE_ROWS = 30
 # The apostrophe that our own CSV files put before a formula's first character, or another such.
 _GUARD = re.compile(r"^'(?=['\s=+\-@＝＋－＠])")
+_FENCE = re.compile(r"```\w*")  # round a table that was pasted from a chat
 
 Row = tuple[int, list[str]]
 
 
+def is_bare_sql(text: str) -> bool:
+    """Whether it is one column of queries with no header, whose commas are the SQL's own."""
+    lines = text[:20_000].strip().splitlines()[:_TITLE_ROWS]
+    if not (lines and looks_like_query(lines[0])) or any(
+        c in lines[0].rstrip("; ") for c in "\t;|"
+    ):
+        return False
+    return any(map(_is_cut_by_comma, lines))
+
+
+def _is_cut_by_comma(line: str) -> bool:
+    """Whether a query's first comma comes before its FROM, and no other cell holds a query."""
+    kinds = [token.token_type for token in tokens_of(line)]
+    head = kinds[: kinds.index(TokenType.FROM)] if TokenType.FROM in kinds else []
+    is_one_query = head[:1] == [TokenType.SELECT] and TokenType.SELECT not in head[1:]
+    return is_one_query and TokenType.COMMA in head
+
+
 def read_delimited(path: Path, hints: Hints, contents: Contents) -> None:
     separator, rows = stream_rows(path)
-    _read_rows(list(islice(rows, MAX_ENTRIES + 2)), "line", separator, hints, contents)
+    unfenced = (row for row in rows if not _FENCE.fullmatch("".join(row[1])))
+    _read_rows(list(islice(unfenced, MAX_ENTRIES + 2)), "line", separator, hints, contents)
 
 
 def read_workbook(path: Path, hints: Hints, contents: Contents) -> None:

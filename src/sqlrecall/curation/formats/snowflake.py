@@ -1,12 +1,16 @@
 """The verified queries of a Snowflake semantic model."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from sqlglot import exp
 
+from sqlrecall.database.dialects import render
 from sqlrecall.database.parsing import parse_query
 from sqlrecall.errors import QueryError
+
+Table = dict[str, Any]  # a logical table of the model
 
 _COLUMN_LISTS = ("dimensions", "time_dimensions", "facts", "measures")
 
@@ -20,44 +24,64 @@ def verified_queries(model: dict[str, Any]) -> Iterator[Any]:
         yield query
 
 
-def _resolved(sql: str, tables: dict[str, dict[str, Any]]) -> str:
-    """A logical table is written __name. One that renames or computes columns becomes a CTE."""
-    if "__" not in sql:
-        return sql
+def _resolved(sql: str, tables: dict[str, Table]) -> str:
     try:
         tree = parse_query(sql, "snowflake").tree
-        used = {column.name.casefold() for column in tree.find_all(exp.Column)}
-        defined = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
-        for reference in list(tree.find_all(exp.Table)):
-            name = reference.name
-            if not name.startswith("__") or name.casefold() in defined:
-                continue
-            table = tables.get(name[2:].casefold(), {})
-            base = table.get("base_table")
-            base_name = str(base.get("table") if isinstance(base, dict) else name[2:])
-            columns = {name: text for name, text in _columns(table) if name.casefold() in used}
-            if all(name.casefold() == text.casefold() for name, text in columns.items()):
-                _rename(tree, reference, base_name)
-            else:
-                selects = ", ".join(f"{text} AS {name}" for name, text in columns.items())
-                query = parse_query(f"SELECT {selects} FROM {base_name}", "snowflake").tree
-                later = list(tree.ctes)
-                tree.with_(exp.to_identifier(name), as_=query, copy=False)
-                tree.args["with_"].set("expressions", [tree.ctes[-1], *later])
-                defined.add(name.casefold())
+        before = tree.copy()
+        _resolve_tables(tree, tables)
+        return sql if tree == before else render(tree, "snowflake")
     except QueryError:
         return sql  # the check will say what is wrong with it
-    return tree.sql("snowflake")
+
+
+def _resolve_tables(tree: exp.Query, tables: dict[str, Table]) -> None:
+    """A logical table is written `name` or `__name`, and a real one `database.schema.table`."""
+    real = {_base_name(table, name).casefold() for name, table in tables.items()}
+    defined = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
+    logical: dict[str, list[exp.Table]] = defaultdict(list)
+    for reference in tree.find_all(exp.Table):
+        name = reference.name.casefold()
+        if reference.catalog and name in real:
+            reference.set("catalog", None)
+            reference.set("db", None)
+        elif not reference.db and name not in defined and (name in tables or name[:2] == "__"):
+            logical[name.removeprefix("__")].append(reference)
+    used = {column.name.casefold() for column in tree.find_all(exp.Column)}
+    for name, references in logical.items():
+        table = tables.get(name, {})
+        uses_all = any(r.parent_select and r.parent_select.is_star for r in references)
+        columns = {n: text for n, text in _columns(table) if uses_all or n.casefold() in used}
+        source = _base_name(table, references[0].name.removeprefix("__"))
+        # One that renames or computes columns becomes a CTE.
+        if any(n.casefold() != text.casefold() for n, text in columns.items()):
+            selects = ", ".join(f"{text} AS {n}" for n, text in columns.items())
+            _define_first(tree, f"__{name}", f"SELECT {selects} FROM {source}")
+            source = f"__{name}"
+        for reference in references:
+            _rename(tree, reference, source)
+
+
+def _define_first(tree: exp.Query, name: str, sql: str) -> None:
+    later = list(tree.ctes)
+    tree.with_(exp.to_identifier(name), as_=parse_query(sql, "snowflake").tree, copy=False)
+    tree.args["with_"].set("expressions", [tree.ctes[-1], *later])
+
+
+def _base_name(table: Table, default: str) -> str:
+    base = table.get("base_table")
+    return str(base.get("table")) if isinstance(base, dict) else default
 
 
 def _rename(tree: exp.Query, reference: exp.Table, name: str) -> None:
+    if reference.name.casefold() == name.casefold():
+        return
     for column in tree.find_all(exp.Column):
         if column.table.casefold() == reference.name.casefold():
             column.set("table", exp.to_identifier(name))
     reference.set("this", exp.to_identifier(name))
 
 
-def _columns(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _columns(table: Table) -> Iterator[tuple[str, str]]:
     for kind in _COLUMN_LISTS:
         for column in _mappings(table.get(kind)):
             yield str(column.get("name")), str(column.get("expr") or column.get("name"))

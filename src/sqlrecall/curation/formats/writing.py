@@ -6,8 +6,8 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlrecall.curation.formats.contents import SQLITE_START
@@ -17,7 +17,6 @@ from sqlrecall.types import Example, Note
 
 Row = dict[str, str]
 _EXAMPLE_FIELDS = ("question", "sql", "database", "dialect", "source", "flag", "author")
-_EXCEL_CELL = 32_767
 
 
 def as_row(item: Example | Note) -> Row:
@@ -30,7 +29,7 @@ def as_row(item: Example | Note) -> Row:
 def format_of(path: Path | None, format: str | None) -> str:
     suffix = path.suffix.lower().removeprefix(".").replace("yml", "yaml") if path else ""
     format = format or (suffix if suffix in _WRITERS else "jsonl")
-    if format not in _WRITERS:
+    if not isinstance(format, str) or format not in _WRITERS:
         raise InputError(f"The format must be one of: {', '.join(_WRITERS)}.")
     return format
 
@@ -39,9 +38,18 @@ def encode(rows: Sequence[Row], format: str) -> bytes:
     return _WRITERS[format](rows)
 
 
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns the system's refusal into an error of ours."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
 def write_whole(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that a failure leaves the old one as it was."""
-    try:
+    with writing_to(path):
         if path.exists() and not path.is_file():  # such as /dev/stdout
             path.write_bytes(data)
             return
@@ -61,8 +69,6 @@ def write_whole(path: Path, data: bytes) -> None:
             part.replace(target)
         finally:
             part.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _utf8(text: str) -> bytes:
@@ -115,23 +121,9 @@ def _tsv(rows: Sequence[Row]) -> bytes:
 
 
 def _xlsx(rows: Sequence[Row]) -> bytes:
-    import xlsxwriter
+    from sqlrecall.curation.formats.workbooks import to_xlsx
 
-    grid, out = _grid(rows), io.BytesIO()
-    if any(len(cell) > _EXCEL_CELL for row in grid.rows for cell in row):
-        raise InputError(f"Excel holds {_EXCEL_CELL:,} characters a cell. Export another format.")
-    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # so that no two exports differ
-        sheet = book.add_worksheet("examples")
-        sheet.set_column(0, 1, 70)
-        sheet.freeze_panes(1, 0)
-        for number, row in enumerate([grid.columns, *grid.rows]):
-            for column, cell in enumerate(row):
-                if cell.startswith("<r>"):  # which xlsxwriter would write as markup
-                    sheet.write_rich_string(number, column, "<", "r", cell[2:])
-                else:
-                    sheet.write_string(number, column, cell)
-    return out.getvalue()
+    return to_xlsx(_grid(rows), "examples")
 
 
 _WRITERS: dict[str, Callable[[Sequence[Row]], bytes]] = {

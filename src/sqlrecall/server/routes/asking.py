@@ -12,12 +12,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from sqlrecall.curation.formats.workbooks import to_xlsx
 from sqlrecall.database.results import Result, to_csv, to_json
-from sqlrecall.errors import Error
 from sqlrecall.server import shapes
 from sqlrecall.server.access import Anyone, TheDesk
-from sqlrecall.server.downloads import to_xlsx
-from sqlrecall.server.problems import FAULT, status_of
+from sqlrecall.server.desk import Desk
+from sqlrecall.server.people import Person
+from sqlrecall.server.problems import status_and_detail
+from sqlrecall.types import Step
 
 T = TypeVar("T")
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -27,20 +29,15 @@ router = APIRouter(tags=["asking"])
 
 
 @router.post("/ask", response_model=shapes.Answer)
-async def ask(body: shapes.Ask, request: Request, person: Anyone, desk: TheDesk) -> Response:
+async def ask(body: shapes.Ask, request: Request, person: Anyone) -> Response:
     """Answer a question. Closing the connection cancels it."""
-
-    def work(cancel: Event) -> str:
-        answer = desk.ask(person, body.question, body.after, cancel)
-        request.app.state.metrics.count(answer)
-        return _exact_json(answer)
-
-    return Response(await _while_connected(request, work), media_type="application/json")
+    text = await _while_connected(request, lambda cancel: _answer(request, person, body, cancel))
+    return Response(text, media_type="application/json")
 
 
 @router.post("/ask/stream", response_class=EventSourceResponse)
 async def ask_with_steps(
-    body: shapes.Ask, request: Request, person: Anyone, desk: TheDesk
+    body: shapes.Ask, request: Request, person: Anyone
 ) -> AsyncIterator[ServerSentEvent]:
     """Send a `step` event as each step ends, then one `answer` or `error` event."""
     loop = asyncio.get_running_loop()
@@ -49,19 +46,17 @@ async def ask_with_steps(
     def emit(name: str, data: str) -> None:
         loop.call_soon_threadsafe(events.put_nowait, ServerSentEvent(event=name, raw_data=data))
 
+    def on_step(step: Step) -> None:
+        emit("step", to_json(step))
+
     def work(cancel: Event) -> None:
         try:
-            answer = desk.ask(
-                person, body.question, body.after, cancel, lambda step: emit("step", to_json(step))
-            )
-        except Error as error:
-            emit("error", to_json({"status": status_of(error), "detail": str(error)}))
-        except Exception:
-            logger.exception("A question failed.")
-            emit("error", to_json({"status": 500, "detail": FAULT}))
-        else:
-            request.app.state.metrics.count(answer)
-            emit("answer", _exact_json(answer))
+            emit("answer", _answer(request, person, body, cancel, on_step))
+        except Exception as error:
+            status, detail = status_and_detail(error)
+            if status == 500:
+                logger.exception("A question failed.")
+            emit("error", to_json({"status": status, "detail": detail}))
 
     task = asyncio.create_task(_while_connected(request, work))
     task.add_done_callback(lambda _: events.put_nowait(None))
@@ -128,6 +123,19 @@ async def recall(
             for recalled in found
         ],
     )
+
+
+def _answer(
+    request: Request,
+    person: Person,
+    body: shapes.Ask,
+    cancel: Event,
+    on_step: Callable[[Step], None] | None = None,
+) -> str:
+    desk: Desk = request.app.state.desk
+    answer = desk.ask(person, body.question, body.after, cancel, on_step)
+    request.app.state.metrics.count(answer)
+    return _exact_json(answer)
 
 
 async def _while_connected(request: Request, work: Callable[[Event], T]) -> T:

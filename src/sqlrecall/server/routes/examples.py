@@ -1,6 +1,5 @@
 """The library of examples. Anyone may read and propose; only a curator changes it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal, get_args
@@ -9,7 +8,6 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from sqlrecall.curation.formats import MAX_FILE_BYTES
-from sqlrecall.library.questions import question_key, same_question
 from sqlrecall.server import shapes
 from sqlrecall.server.access import Anyone, Curator, TheDesk
 from sqlrecall.server.desk import Desk
@@ -34,14 +32,16 @@ def list_examples(
 ) -> shapes.ExamplePage:
     """Newest first. A member sees no proposals but their own, and nothing excluded."""
     shelves: dict[str, list[Example]] = {shelf: [] for shelf in get_args(Shelf)}
-    for example in reversed(desk.assistant.examples.list(search)):
-        if person.curates or example.source != "proposed" or example.author == person.name:
-            for shelf in ("all", example.source, *(["flagged"] if example.flag else [])):
-                shelves[shelf].append(example)
+    for example in reversed(desk.examples(person, search)):
+        for shelf in ("all", example.source, *(["flagged"] if example.flag else [])):
+            shelves[shelf].append(example)
     counts = {shelf: len(examples) for shelf, examples in shelves.items()}
     page = shelves[show][offset : offset + limit]
-    page = [example for example in page if person.curates or desk.assistant.may_show(example)]
-    return shapes.ExamplePage(examples=_listed(page, desk.assistant.examples), counts=counts)
+    listed = {example.id: shapes.ListedExample.model_validate(example) for example in page}
+    for id, displaced in desk.assistant.examples.displaced_by(page).items():
+        if person.curates or desk.assistant.may_show(displaced):
+            listed[id].replaces = displaced.sql
+    return shapes.ExamplePage(examples=list(listed.values()), counts=counts)
 
 
 @router.post("/examples", status_code=201, response_model=shapes.Example)
@@ -116,20 +116,7 @@ def export_examples(
 @router.get("/suggestions")
 def suggestions(_: Anyone, desk: TheDesk, language: Language = "en") -> list[str]:
     """A few first questions."""
-    return suggest_questions(desk, language)
-
-
-def _listed(page: list[Example], library: Iterable[Example]) -> list[shapes.ListedExample]:
-    """A reviewer must see that a proposal would displace a confirmed example."""
-    listed = {example.id: shapes.ListedExample.model_validate(example) for example in page}
-    proposals = [example for example in page if example.source == "proposed"]
-    keys = set(map(question_key, proposals))
-    for rival in library if keys else ():
-        if rival.source == "confirmed" and question_key(rival) in keys:
-            for proposal in proposals:
-                if same_question(proposal, rival):
-                    listed[proposal.id].replaces = rival.sql
-    return list(listed.values())
+    return suggest_questions(desk.assistant, language)
 
 
 def _import(desk: Desk, person: Person, path: Path, name: str, dry_run: bool) -> shapes.Imported:

@@ -16,21 +16,22 @@ FIRST_EXCEL_DAY = datetime.date(1900, 3, 1)  # Excel's calendar is wrong before 
 MAX_COLUMN_PIXELS = 420
 
 
-def to_xlsx(result: Result) -> bytes:
+def to_xlsx(result: Result, sheet_name: str | None = None) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # equal rows, equal files
+        sheet = book.add_worksheet(sheet_name)
         bold = book.add_format({"bold": True})
         formats: dict[type, Any] = {
             datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }
         for column, name in enumerate(result.columns):
-            sheet.write_string(0, column, name, bold)
+            _write_text(sheet, 0, column, name, bold)
         for row, values in enumerate(result.rows, start=1):
             for column, value in enumerate(values):
                 if value is not None and _write(sheet, row, column, value, formats) < 0:
-                    raise LimitError(f"Row {row} does not fit in a worksheet. Download it as CSV.")
+                    raise LimitError(f"Row {row} does not fit in a worksheet. Choose CSV.")
         sheet.freeze_panes(1, 0)
         sheet.autofit(MAX_COLUMN_PIXELS)
     return file.getvalue()
@@ -43,7 +44,13 @@ def _write(sheet: Any, row: int, column: int, value: Any, formats: dict[type, An
         return sheet.write_number(row, column, value)
     if _is_excel_date(value):
         return sheet.write_datetime(row, column, value, formats[type(value)])
-    return sheet.write_string(row, column, cell_text(value))
+    return _write_text(sheet, row, column, cell_text(value))
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *format: Any) -> int:
+    if text.startswith("<r>"):  # which some versions of xlsxwriter would write as markup
+        return sheet.write_rich_string(row, column, "<", "r", text[2:], *format)
+    return sheet.write_string(row, column, text, *format)
 
 
 def _is_excel_number(value: Any) -> bool:
