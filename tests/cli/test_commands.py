@@ -135,6 +135,12 @@ def test_init_saves_settings_but_no_secret(store):
     assert run("init", store).exit_code == 0
 
 
+def test_a_repeated_list_flag_adds_up(store):
+    run("init", store, "--exclude", "*.email,*.city", "--exclude", "product")
+    saved = tomllib.loads(Path("sqlrecall.toml").read_text())
+    assert saved["exclude"] == ["*.email", "*.city", "product"]
+
+
 def test_init_neither_saves_a_mistake_nor_overwrites(store):
     assert run("init", "typo.db").exit_code == 1
     assert not Path("sqlrecall.toml").exists()
@@ -167,6 +173,9 @@ def test_doctor_reports_each_part_and_fails_on_a_problem(shop):
     sick = run("doctor", "--model", "typo.gguf")
     assert sick.exit_code == 1
     assert "Problem: There is no model file" in sick.stdout
+    Path("empty").mkdir()
+    sick = run("doctor", "--embedding-model", "empty")
+    assert (sick.exit_code, "Embedding Problem" in sick.stdout) == (1, True)
 
 
 def test_the_demo_reuses_and_declines_and_leaves_the_user_s_library_alone():

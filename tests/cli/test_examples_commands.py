@@ -85,3 +85,28 @@ def test_the_common_flags_can_stand_before_the_last_subcommand(run, store):
     arguments = ["--library=team.sqlrecall", "examples", "--db", str(store), "add", "Who?", NAMES]
     assert CliRunner().invoke(cli.app, arguments).exit_code == 0
     assert listed(run) == ["Who?"]
+
+
+def test_confirming_shows_the_sql_that_it_replaces(run):
+    run("add", "Who?", NAMES)
+    rows = [{"question": "Who?", "sql": "SELECT 42", "source": "proposed"}]
+    Path("in.json").write_text(json.dumps(rows))
+    run("import", "in.json")
+    assert NAMES in run("review", input="n\n").stdout.partition("replaces")[2]
+    assert NAMES in run("confirm", 2).stdout.partition("replaces")[2]
+
+
+def test_many_are_confirmed_or_removed_at_once(run):
+    rows = [
+        {"question": "Gone?", "sql": "SELECT gone FROM customer", "flag": "Look."},
+        {"question": "Who?", "sql": NAMES, "flag": "Look."},
+        {"question": "Offered?", "sql": NAMES, "source": "proposed", "flag": "Look."},
+        {"question": "Made?", "sql": NAMES, "source": "generated"},
+    ]
+    Path("in.json").write_text(json.dumps([{"source": "confirmed"} | row for row in rows]))
+    run("import", "in.json")
+    assert run("confirm", "--flagged").exit_code == 1
+    assert listed(run, "--flagged") == ["Gone?", "Offered?"]
+    assert run("remove").exit_code == 1
+    run("remove", "--source", "generated")
+    assert listed(run) == ["Gone?", "Who?", "Offered?"]

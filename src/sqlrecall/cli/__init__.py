@@ -1,5 +1,7 @@
 """The command line: parse, call, present. A command's module loads only when it is run."""
 
+import atexit
+import gc
 import importlib
 import logging
 import sys
@@ -20,8 +22,8 @@ COMMANDS = {
     "eval": ("evaluate.evaluate", "Score answers against gold SQL."),
     "serve": ("serve.serve", "Serve the page and the HTTP API."),
     "mcp": ("serve.mcp", "Serve an agent over MCP."),
-    "tokens": ("serve.tokens_app", "Give people access to the server."),
-    "audit": ("serve.audit", "Show who ran which SQL and who changed the library."),
+    "tokens": ("team.tokens", "Give people access to the server."),
+    "audit": ("team.audit", "Show who ran which SQL and who changed the library."),
     "doctor": ("doctor.doctor", "Check the database, library and model."),
 }
 _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
@@ -31,8 +33,6 @@ def load_command(name: str) -> Any:
     module, _, attribute = COMMANDS[name][0].partition(".")
     target = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
     holder = typer.Typer(**_PLAIN)
-    if name == "examples" and not any(c.name == "generate" for c in target.registered_commands):
-        target.command("generate")(importlib.import_module(f"{__name__}.generate").generate)
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name, no_args_is_help=True)
     else:
@@ -108,6 +108,10 @@ def _root(
 
 
 def main() -> None:
+    # Nearly all that a command creates lasts to its end. Searching that for garbage, again and
+    # again while libraries load and once more at exit, takes a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     notices = logging.getLogger("sqlrecall")

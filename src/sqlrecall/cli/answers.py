@@ -39,8 +39,11 @@ def annotate(answer: Answer, asked: str, line: Printer) -> None:
     for repair in answer.repairs:
         line(f"Repaired: {repair}", "dim")
     for match in answer.matches:
-        others = f"; it could also be {' or '.join(map(_place, match.others))}" * bool(match.others)
-        line(f'Took "{match.words}" as {_place(match.taken)}{others}.', "" if others else "dim")
+        took = f'Took "{match.words}" as {_place(match.taken)}'
+        if match.others:
+            line(f"{took}; it could also be {' or '.join(map(_place, match.others))}.", "")
+        else:
+            line(f"{took}.", "dim")
 
 
 def explain(trace: list[Step], line: Printer) -> None:

@@ -5,21 +5,18 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import sqlrecall
 from sqlrecall.cli import answers, present
-from sqlrecall.cli.options import with_settings
-from sqlrecall.errors import InputError
+from sqlrecall.cli.options import Format, open_assistant, with_settings
+from sqlrecall.errors import Error, InputError
 from sqlrecall.settings import Settings
 
 if TYPE_CHECKING:
     from sqlrecall.answer import Answer
     from sqlrecall.assistant import Assistant
-
-Format = Literal["table", "json", "csv"]
 
 LOOP_HELP = (
     "Ask a question, then follow it up. /save keeps the last answer as an example, "
@@ -33,7 +30,7 @@ def ask(
     question: Annotated[
         list[str] | None, typer.Argument(help="Leave it out for a prompt loop.")
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the answer.")] = "table",
+    format: Format = "table",
     sql_only: Annotated[
         bool, typer.Option("--sql-only", help="Print the checked SQL, and do not run it.")
     ] = False,
@@ -42,9 +39,7 @@ def ask(
     ] = False,
 ) -> None:
     """Answer a question in English or Chinese."""
-    from sqlrecall.assistant import Assistant
-
-    with Assistant(settings) as assistant:
+    with open_assistant(settings) as assistant:
         conversation = Conversation(assistant, format, sql_only, explain)
         succeeded = conversation.ask(" ".join(question)) if question else conversation.loop()
     if not succeeded:
@@ -54,7 +49,7 @@ def ask(
 @dataclass
 class Conversation:
     assistant: Assistant
-    format: Format
+    format: str
     sql_only: bool
     explain: bool
     last: Answer | None = None
@@ -99,7 +94,7 @@ class Conversation:
                 if not typed:
                     raise
                 present.tell("\nStopped. To leave, type /quit or press Ctrl-D.", "dim")
-            except sqlrecall.Error as error:
+            except Error as error:
                 present.fail(error)
                 succeeded = False
         return succeeded or typed

@@ -8,7 +8,7 @@ import typer
 
 from sqlrecall import sample
 from sqlrecall.cli import answers, present
-from sqlrecall.cli.options import with_settings
+from sqlrecall.cli.options import open_assistant, with_settings_showing
 from sqlrecall.errors import SettingsError
 from sqlrecall.settings import Settings
 
@@ -24,17 +24,16 @@ QUESTIONS = (
 )
 
 
-def _demo(
+@with_settings_showing("model", "base_url", "port")
+def demo(
     settings: Settings,
     serve: Annotated[
         bool, typer.Option("--serve", help="Open the page on the sample database instead.")
     ] = False,
 ) -> None:
     """Answer a few questions on a sample shop database. Your own files are not touched."""
-    from sqlrecall.assistant import Assistant
-
     settings = _set_up_shop(settings)
-    with Assistant(settings) as shop:
+    with open_assistant(settings) as shop:
         # What a user has added or corrected since the last demo stays.
         if not len(shop.examples):
             for term, meaning in sample.TERMS.items():
@@ -52,9 +51,6 @@ def _demo(
         flags = shlex.join(["--db", str(settings.db), "--library", str(settings.library)])
         present.say(f"Ask your own: sqlrecall ask {flags}")
         present.say("Or in a browser: sqlrecall demo --serve")
-
-
-demo = with_settings(_demo, shown={"model", "base_url", "port"})
 
 
 def _set_up_shop(settings: Settings) -> Settings:

@@ -12,14 +12,15 @@ from typing import Annotated
 import typer
 
 from sqlrecall.cli import present
-from sqlrecall.cli.options import with_settings
+from sqlrecall.cli.options import with_settings_showing
 from sqlrecall.errors import Error
-from sqlrecall.models import Models, weights
+from sqlrecall.models import Models, hub, weights
 from sqlrecall.models.base import Model, Request
 from sqlrecall.models.embedded import EmbeddedModel
 from sqlrecall.models.hosted import HostedModel
 from sqlrecall.settings import CONFIG_FILE, Settings
 
+NOT_YET_HERE = "is downloaded when first needed, or by: sqlrecall doctor --download"
 BETTER_MODEL = (
     "Qwen2.5-Coder is made for code and reads Chinese. To get it, run `sqlrecall doctor "
     "--download` where the Hugging Face hub (or a mirror, in HF_ENDPOINT) hands it over, or fetch "
@@ -27,10 +28,11 @@ BETTER_MODEL = (
 )
 
 
-def _doctor(
+@with_settings_showing(*Settings.model_fields)
+def doctor(
     settings: Settings,
     download: Annotated[
-        bool, typer.Option("--download", help="Download the embedded model now.")
+        bool, typer.Option("--download", help="Download the embedded models now.")
     ] = False,
 ) -> None:
     """Check the database, library and model. Any command takes the settings below."""
@@ -42,12 +44,10 @@ def _doctor(
         _report("Database", _check_database(settings)),
         _report("Library", _check_library(settings)),
         _report("Model", _check_models(settings, download)),
+        _report("Embedding", _check_embedding_model(settings, download)),
     ]
     if not all(passed):
         raise typer.Exit(1)
-
-
-doctor = with_settings(_doctor, shown=set(Settings.model_fields))
 
 
 def _report(label: str, findings: Iterator[str]) -> bool:
@@ -78,6 +78,7 @@ def _check_database(settings: Settings) -> Iterator[str]:
 
 
 def _check_library(settings: Settings) -> Iterator[str]:
+    from sqlrecall.curation.notes import listed_notes
     from sqlrecall.database import open_database
     from sqlrecall.library import open_library
 
@@ -94,7 +95,7 @@ def _check_library(settings: Settings) -> Iterator[str]:
             examples = library.examples(name)
             counts = Counter("flagged" if e.flag else e.source for e in examples)
             kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "none"
-            yield f"{name}. Examples: {kinds}. Notes: {len(library.notes(name)):,}."
+            yield f"{name}. Examples: {kinds}. Notes: {len(listed_notes(library, name)):,}."
         if not library.examples():
             yield "No examples yet. For some, run: sqlrecall examples generate"
 
@@ -111,7 +112,7 @@ def _check_models(settings: Settings, download: bool) -> Iterator[str]:
 
 def _check_model(model: Model, settings: Settings, download: bool) -> Iterator[str]:
     if isinstance(model, EmbeddedModel) and model.awaits_download and not download:
-        yield f"{model.name} is downloaded when first needed, or by: sqlrecall doctor --download"
+        yield f"{model.name} {NOT_YET_HERE}"
         if model.name == "local":
             yield f"That is {weights.PREFERRED} or, if the hub refuses it, {weights.FALLBACK}."
         return
@@ -126,3 +127,18 @@ def _check_model(model: Model, settings: Settings, download: bool) -> Iterator[s
         yield f"It is sent the schema, examples, questions and the values they name; {values}."
     if isinstance(model, EmbeddedModel) and "SmolLM2" in model.name:
         yield BETTER_MODEL
+
+
+def _check_embedding_model(settings: Settings, download: bool) -> Iterator[str]:
+    if not settings.embedding_model:
+        return
+    from sqlrecall.models.embeddings import Embedder
+
+    with closing(Embedder(settings)) as embedder:
+        is_on_hub = not (settings.embedding_base_url or Path(embedder.name).expanduser().is_dir())
+        if is_on_hub and not download and not hub.cached(embedder.name, "model.safetensors"):
+            yield f"{embedder.name} {NOT_YET_HERE}"
+            return
+        embedder.embed(["Hello"])
+        where = "on this machine" if embedder.on_this_machine else "off this machine"
+        yield f"{embedder.name} answered, {where}."

@@ -26,7 +26,7 @@ Format = Literal["table", "json"]
 def evaluate(
     settings: Settings,
     cases: Annotated[
-        Path | None, typer.Argument(help="JSON Lines of questions with their gold SQL.")
+        Path | None, typer.Argument(help="JSON Lines or JSON: questions with their gold SQL.")
     ] = None,
     examples: Annotated[
         Path | None, typer.Option(help="A file of examples, in place of the library's.")
@@ -110,7 +110,8 @@ def _list_wrong(lines: list[Record], out: Path | None) -> None:
     for line in shown:
         label = "Unscored" if line["right"] is None else "Wrong"
         present.say(f"{label} {line['id']}: {line['question']}", "bold")
-        why = line.get("error") or line.get("reason") or line.get("why")
+        failure = line.get("error") or line.get("reason")
+        why = line.get("why") if line["right"] is None else failure or line.get("why")
         for name, text in (("gold", line["gold"]), ("got ", line.get("sql")), ("why ", why)):
             if text:
                 present.say(f"  {name}  {text}")
@@ -128,7 +129,8 @@ def _print_summary(summary: Record) -> None:
         rows.append(("Accuracy", "{accuracy}% ± {margin_95} (95% interval)"))
         if summary["compared_by_text"]:
             rows.append(("By text", "{compared_by_text:,}, as their database has no rows"))
-        rows.append(("Reused", "{reused}%" + bool(summary["reused"]) * ", {reused_right}% right"))
+        reused = "{reused}%, {reused_right}% right" if summary["reused"] else "{reused}%"
+        rows.append(("Reused", reused))
         rows += [("Declined", "{declined}%"), ("Failed", "{failed}%")]
     else:
         rows.append(("Same skeleton", "{skeleton_at_1}% first, {skeleton_at_5}% in five"))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sqlrecall.cli import present
-from sqlrecall.cli.options import with_settings
+from sqlrecall.cli.options import open_assistant, with_settings
 from sqlrecall.curation.report import ImportReport
 from sqlrecall.errors import InputError
 from sqlrecall.settings import Settings
@@ -36,7 +36,6 @@ def import_(
     rejects: Annotated[Path | None, typer.Option(help="Where to save rejected rows.")] = None,
 ) -> None:
     """Import examples and notes. The format is recognised."""
-    from sqlrecall.assistant import Assistant
     from sqlrecall.curation.formats import Hints, read_file
 
     if rejects and rejects.resolve() == file.resolve():
@@ -44,13 +43,13 @@ def import_(
     hints = Hints(question_column, sql_column, dialect)
     if databases:
         contents = read_file(file, hints, "sqlite")
-        report = _import_all(settings, contents, databases, dry_run)
+        report = _import_into_each(databases, settings, contents, dry_run)
     else:
-        with Assistant(settings) as assistant, present.progress("Importing") as update:
+        with open_assistant(settings) as assistant, present.progress("Importing") as update:
             contents = read_file(file, hints, assistant.database.dialect)
             report = assistant.examples.import_contents(contents, from_database, dry_run, update)
             if report.added and not dry_run:
-                assistant.recaller.warm()
+                assistant.recaller.warm()  # or the next question would wait for the index
 
     present.say(report.summary())
     for row in report.rejected[: None if dry_run else _SHOWN_ROWS]:
@@ -77,7 +76,6 @@ def export(
     ] = False,
 ) -> None:
     """Export the examples and notes, as JSON Lines unless told otherwise."""
-    from sqlrecall.assistant import Assistant
     from sqlrecall.curation import exporting
     from sqlrecall.library import open_library
 
@@ -86,7 +84,7 @@ def export(
         with closing(open_library(settings.library, settings)) as library:
             text = exporting.export(library, library.databases(), file, format)
     else:
-        with Assistant(settings) as assistant:
+        with open_assistant(settings) as assistant:
             text = assistant.examples.export(file, format=format, all_databases=all_databases)
             others = set(assistant.library.databases()) - {assistant.database.name}
         if others and not all_databases:
@@ -97,27 +95,18 @@ def export(
         present.tell(f"Wrote {file}." if file else "There is nothing to export.")
 
 
-def _import_all(
-    settings: Settings, contents: "Contents", folder: Path, dry_run: bool
+def _import_into_each(
+    folder: Path, settings: Settings, contents: "Contents", dry_run: bool
 ) -> ImportReport:
-    """Check each example against the database that the file names for it."""
-    from sqlrecall.assistant import Assistant
-    from sqlrecall.evaluation.workspace import find_databases
+    from sqlrecall.evaluation import Workspace
 
     if not settings.library:
         raise InputError("Give --library too: the one library that is to hold them all.")
-    report = ImportReport(dry_run, skipped=contents.skipped.copy())
-    parts, locations = contents.by_database(), find_databases(folder)
-    with present.progress("Importing databases") as update:
-        for done, (name, part) in enumerate(parts.items(), 1):
-            if name not in locations:
-                report.reject(part.entries, f"{folder} has no database named '{name}'.")
-                continue
-            own = {"db": locations[name], "db_name": name}
-            with Assistant(settings.model_copy(update=own)) as assistant:
-                report.extend(assistant.examples.import_contents(part, name, dry_run))
-            update(done, len(parts))
-    return report
+    with (
+        Workspace(settings, folder, settings.library) as workspace,
+        present.progress("Importing") as update,
+    ):
+        return workspace.import_contents(contents, dry_run, update)
 
 
 def _unused_name(file: Path, suffix: str) -> Path:

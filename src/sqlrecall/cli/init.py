@@ -11,7 +11,8 @@ import typer
 from pydantic import SecretStr
 
 from sqlrecall.cli import present
-from sqlrecall.cli.options import with_settings
+from sqlrecall.cli.examples import generate_and_report
+from sqlrecall.cli.options import open_assistant, with_settings
 from sqlrecall.errors import SettingsError
 from sqlrecall.settings import CONFIG_FILE, Settings
 
@@ -32,13 +33,11 @@ def init(
     database: Annotated[str | None, typer.Argument(help="A file, a folder or a URL.")] = None,
 ) -> None:
     """Check a database, and write sqlrecall.toml so that other commands need no flags."""
-    from sqlrecall.assistant import Assistant
-
     if database:
         settings = settings.model_copy(update={"db": database})
     if settings.db is None:
         raise SettingsError("Name the database, as in: sqlrecall init shop.db")
-    with Assistant(settings) as assistant:
+    with open_assistant(settings) as assistant:
         tables = assistant.database.catalog.tables
         _write_config(settings)
         present.say(f"{CONFIG_FILE} is set for {assistant.database.name}. Tables: {len(tables):,}.")
@@ -94,9 +93,7 @@ def _without_secrets(location: str) -> str:
 def _offer_examples(assistant: Assistant) -> None:
     offer = "The library is empty. Generate examples from the schema, with no model?"
     if sys.stdin.isatty() and typer.confirm(offer, default=True, err=True):
-        with present.progress("Generating") as update:
-            report = assistant.examples.generate(on_progress=update)
-        present.say(f"Generated {len(report.added):,} examples.")
+        generate_and_report(assistant)
     else:
         present.say("For examples written from the schema: sqlrecall examples generate")
     present.say("To bring your own: sqlrecall examples import FILE")

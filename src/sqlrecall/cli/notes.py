@@ -1,17 +1,17 @@
 """sqlrecall notes: terms, descriptions, rules, documentation and joins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sqlrecall.cli import present
-from sqlrecall.cli.options import with_settings
+from sqlrecall.cli.options import Format, open_assistant, with_settings
 from sqlrecall.curation.report import counted
 from sqlrecall.errors import InputError
 from sqlrecall.settings import Settings
-from sqlrecall.types import Note, NoteKind
+from sqlrecall.types import NoteKind
 
 if TYPE_CHECKING:
     from sqlrecall.assistant import Assistant
@@ -55,20 +55,13 @@ def add(
 def list_(
     settings: Settings,
     kind: Annotated[NoteKind | None, typer.Argument(help="Only notes of this kind.")] = None,
-    format: Annotated[Literal["table", "json", "csv"], typer.Option(help="How.")] = "table",
+    format: Format = "table",
 ) -> None:
     """List this database's notes."""
-    from sqlrecall.assistant import Assistant
-    from sqlrecall.database.results import Result, to_csv, to_json
-
-    with Assistant(settings) as assistant:
-        rows = _rows(assistant.notes.list(kind))
-    if format == "json":
-        present.write(to_json([dict(zip(_FIELDS, row, strict=True)) for row in rows]))
-    elif format == "csv":
-        present.write(to_csv(Result(list(_FIELDS), rows)))
-    elif rows:
-        present.table(_FIELDS, rows)
+    with open_assistant(settings) as assistant:
+        notes = assistant.notes.list(kind)
+    if notes or format != "table":
+        present.records(notes, _FIELDS, format)
     else:
         present.tell("There are no notes. Add one with: sqlrecall notes add")
 
@@ -79,7 +72,7 @@ def remove(settings: Settings, ids: Annotated[list[int], typer.Argument(help=_ID
     """Remove notes, and print them so that a slip can be undone."""
     with _changing(settings) as assistant:
         notes = [assistant.notes.get(id) for id in dict.fromkeys(ids)]
-        present.table(_FIELDS, _rows(assistant.notes.remove(note.id) for note in notes))
+        present.records([assistant.notes.remove(note.id) for note in notes], _FIELDS)
 
 
 @app.command()
@@ -104,7 +97,7 @@ def confirm(
 @with_settings
 def propose_joins(settings: Settings) -> None:
     """Find likely joins from names and values, for you to confirm."""
-    with _changing(settings) as assistant, present.progress("Comparing columns") as update:
+    with open_assistant(settings) as assistant, present.progress("Comparing columns") as update:
         proposed = assistant.notes.propose_joins(update)
     if not proposed:
         present.tell("No further joins were found.")
@@ -116,18 +109,12 @@ def propose_joins(settings: Settings) -> None:
 @contextmanager
 def _changing(settings: Settings) -> Iterator["Assistant"]:
     """An assistant, and afterwards a word on the examples that the change has flagged."""
-    from sqlrecall.assistant import Assistant
-
-    with Assistant(settings) as assistant:
+    with open_assistant(settings) as assistant:
         before = {example.id: example.flag for example in assistant.examples}
         yield assistant
         flagged = sum(bool(e.flag) and e.flag != before.get(e.id) for e in assistant.examples)
     if flagged:
         present.tell(
             f"Flagged {counted(flagged, 'example')}, not to be reused before you run: "
-            "sqlrecall examples review"
+            "sqlrecall examples review (or, to pass them all: examples confirm --flagged)"
         )
-
-
-def _rows(notes: Iterable[Note]) -> list[tuple[object, ...]]:
-    return [tuple(getattr(note, name) for name in _FIELDS) for note in notes]

@@ -1,20 +1,36 @@
-"""Every setting as a flag of every command."""
+"""What commands share: a flag for every setting, and the assistant that those settings open."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
 
 from sqlrecall.settings import Settings, load_settings
 
-# The rest work as well, and `sqlrecall doctor --help` lists them.
-_SHOWN = {"db", "library", "model", "base_url"}
+if TYPE_CHECKING:
+    from sqlrecall.assistant import Assistant
+
+Command = Callable[..., None]
+Format = Annotated[Literal["table", "json", "csv"], typer.Option(help="How to print it.")]
+
+# A command's help shows these. The rest work as well, and `sqlrecall doctor --help` lists them.
+COMMON = ("db", "library", "model", "base_url")
 
 
-def with_settings(command: Callable[..., None], *, shown: set[str] = _SHOWN) -> Callable[..., None]:
+def open_assistant(settings: Settings) -> "Assistant":
+    from sqlrecall.assistant import Assistant  # the whole pipeline, which --help does without
+
+    return Assistant(settings)
+
+
+def with_settings_showing(*shown: str) -> Callable[[Command], Command]:
+    return functools.partial(with_settings, shown=shown)
+
+
+def with_settings(command: Command, shown: tuple[str, ...] = COMMON) -> Command:
     """Turn `def command(settings: Settings, ...)` into a command with a flag for each setting."""
     own = dict(inspect.signature(command, eval_str=True).parameters)
     del own["settings"]
@@ -26,13 +42,17 @@ def with_settings(command: Callable[..., None], *, shown: set[str] = _SHOWN) -> 
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        given = {flag.name: arguments.pop(flag.name) for flag in flags}
+        given = {flag.name: _joined(arguments.pop(flag.name)) for flag in flags}
         command(settings=load_settings(**given), **arguments)
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values()] + flags
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _joined(value: Any) -> Any:
+    return ",".join(value) if isinstance(value, list) else value
 
 
 def _flag(name: str, field: FieldInfo, hidden: bool) -> inspect.Parameter:
@@ -48,7 +68,9 @@ def _flag(name: str, field: FieldInfo, hidden: bool) -> inspect.Parameter:
         hidden=hidden,
         show_default=False,
     )
-    annotation = bool | None if switch else str | None
+    # A list's flag may be repeated. Keeping only the last --exclude would show hidden data.
+    repeats = get_origin(field.annotation) is tuple
+    annotation = bool | None if switch else list[str] | None if repeats else str | None
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=annotation
     )

@@ -1,7 +1,8 @@
 """The terminal. Results go to `out`, all else to `err`, and users' text is never markup."""
 
+import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 
@@ -10,10 +11,13 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from sqlrecall.curation.progress import Progress
+
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 _WIDEST_COLUMN = 60  # a longer cell pushes the rest of its own row along
+_SECONDS_BETWEEN_LINES = 2
 _BIDI_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
@@ -73,28 +77,42 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], null: str = 
         typer.echo("\n".join(lines[1:]))
 
 
-@contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr. Yields `update(done, total)`, which fits any `on_progress`."""
-    from rich.progress import MofNCompleteColumn, Progress
+def records(items: Iterable[object], fields: Sequence[str], format: str = "table") -> None:
+    """Print some attributes of each item, as a table, JSON or CSV."""
+    from sqlrecall.database.results import Result, to_csv, to_json
 
+    rows = [tuple(getattr(item, name) for name in fields) for item in items]
+    if format == "json":
+        write(to_json([dict(zip(fields, row, strict=True)) for row in rows]))
+    elif format == "csv":
+        write(to_csv(Result(list(fields), rows)))
+    else:
+        table(fields, rows)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Progress]:
+    """A bar on stderr. Yields `update(done, total)`, which fits any `on_progress`."""
     if not err.is_terminal:
         yield _progress_lines(description)
         return
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=err, transient=True, redirect_stdout=False) as bar:
+    from rich import progress as bars
+
+    columns = (*bars.Progress.get_default_columns(), bars.MofNCompleteColumn())
+    with bars.Progress(*columns, console=err, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _progress_lines(description: str) -> Callable[[int, int], None]:
-    """For a log: a line for each tenth of the work."""
-    shown = 0
+def _progress_lines(description: str) -> Progress:
+    """For a log: a line for each tenth of slow work, and only the last of quick work."""
+    tenths_shown, shown_at = 0, time.monotonic()
 
     def update(done: int, total: int) -> None:
-        nonlocal shown
-        if total and (tenths := 10 * done // total) > shown:
-            shown = tenths
+        nonlocal tenths_shown, shown_at
+        tenths, now = 10 * done // total, time.monotonic()
+        if done == total or (tenths > tenths_shown and now - shown_at > _SECONDS_BETWEEN_LINES):
+            tenths_shown, shown_at = tenths, now
             tell(f"{description}: {done:,} of {total:,}")
 
     return update

@@ -1,0 +1,70 @@
+"""`sqlrecall tokens` and `sqlrecall audit`: who may use the server, and what they did."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from sqlrecall.cli import present
+from sqlrecall.cli.options import Format, open_assistant, with_settings
+from sqlrecall.settings import Settings
+
+if TYPE_CHECKING:
+    from sqlrecall.server.desk import Desk
+
+Name = Annotated[str, typer.Argument(help="The person or program that holds the token.")]
+_AUDIT_FIELDS = ("at", "person", "database", "action", "outcome", "question", "sql")
+
+tokens = typer.Typer(help="Issue and revoke the server's named tokens.")
+
+
+@tokens.command("add")
+@with_settings
+def add_token(
+    settings: Settings,
+    name: Name,
+    role: Annotated[
+        Literal["member", "curator"], typer.Option(help="Only a curator changes the library.")
+    ] = "member",
+) -> None:
+    """Issue a token and print it. It cannot be shown again."""
+    with _open_desk(settings) as desk:
+        present.say(desk.issue_token(name, role))
+
+
+@tokens.command("list")
+@with_settings
+def list_tokens(settings: Settings) -> None:
+    """List who holds a token."""
+    with _open_desk(settings) as desk:
+        rows = [(t.name, t.role, f"{t.created_at:%Y-%m-%d}") for t in desk.team.tokens()]
+    present.table(["name", "role", "issued"], rows)
+
+
+@tokens.command("revoke")
+@with_settings
+def revoke_token(settings: Settings, name: Name) -> None:
+    """Revoke a token. Running servers refuse it from their next request."""
+    with _open_desk(settings) as desk:
+        desk.revoke_token(name)
+    present.tell(f"Revoked the token of {name}.")
+
+
+@with_settings
+def audit(
+    settings: Settings,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="Entries to show.")] = 50,
+    format: Format = "table",
+) -> None:
+    """Show who ran which SQL and who changed the library, newest first."""
+    with _open_desk(settings) as desk:
+        present.records(desk.team.audit(limit), _AUDIT_FIELDS, format)
+
+
+@contextmanager
+def _open_desk(settings: Settings) -> Iterator["Desk"]:
+    from sqlrecall.server.desk import Desk
+
+    with open_assistant(settings) as assistant:
+        yield Desk(assistant)
