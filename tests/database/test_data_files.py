@@ -113,3 +113,55 @@ def test_a_small_workbook_cannot_take_all_memory():
 def test_a_last_row_named_total_is_data_if_it_cannot_be_the_sum(connect, last, count):
     Path("oil.csv").write_text(f"company,wells\nShell,5\nBP,6\n{last}\n")
     assert connect("oil.csv").run("SELECT COUNT(*) FROM oil").rows == [(count,)]
+
+
+@pytest.mark.parametrize("name", FILES["tables"])
+def test_the_table_is_found_in_a_sheet(connect, name):
+    text, table = FILES["tables"][name]
+    Path("sheet.csv").write_text(text, "utf-8")
+    result = connect("sheet.csv").run("FROM sheet")
+    assert json.loads(to_json([result.columns, *result.rows])) == table
+
+
+def test_totals_that_are_left_out_are_told_of(connect, caplog):
+    Path("oil.csv").write_text("company,wells\nShell,5\nBP,6\nTotal,11\n")
+    with caplog.at_level("INFO", "sqlrecall.database"):
+        connect("oil.csv").run("SELECT 1")
+    assert "oil.csv: left out the totals at line 4." in caplog.text
+
+
+def test_a_merged_label_stands_in_each_row_and_a_merged_amount_once(connect):
+    with xlsxwriter.Workbook("merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:D1", "Orders")
+        sheet.write_row("A2", ["year", "region", "city", "freight"])
+        for cells, value in (("A3:A4", 2024), ("B3:B4", "East"), ("D3:D4", 9)):
+            sheet.merge_range(cells, value)
+        sheet.write_column("C3", ["Ayr", "Ely"])
+    rows = connect("merged.xlsx").run("FROM merged").rows
+    assert rows == [(2024, "East", "Ayr", 9), (2024, "East", "Ely", None)]
+
+
+def test_a_large_file_is_read_once_for_all_processes(connect, tmp_path, monkeypatch):
+    def copies():
+        return list((tmp_path / "cache").rglob("*.duckdb"))
+
+    monkeypatch.setattr("sqlrecall.database.engines.data_files.MIN_COPIED_BYTES", 0)
+    Path("shop").mkdir()
+    Path("shop/sales.csv").write_text(FILES["same"]["clean"], "utf-8")
+    with duckdb.connect() as writer:
+        writer.execute("COPY (SELECT 'a' AS k) TO 'shop/keys.parquet'")
+    connect("shop").run("SELECT 1")
+    [copy] = copies()
+    assert copy.stat().st_mode & 0o077 == 0
+    with monkeypatch.context() as patch:
+        patch.setattr("sqlrecall.database.engines.data_files.load_tables", None)
+        assert connect("shop").run("FROM sales, keys").rows == [(*row, "a") for row in ROWS]
+
+    copy.write_bytes(copy.read_bytes()[:20_000])
+    assert connect("shop").run("FROM sales").rows == ROWS
+    Path("shop/sales.csv").write_text("code,n\na,1\n")
+    assert connect("shop").run("FROM sales").rows == [("a", 1)]
+    assert len(copies()) == 1
+    assert connect("shop", exclude="sales.n").run("FROM sales").rows == [("a",)]
+    assert copies() == []

@@ -1,9 +1,10 @@
-"""A private file of what was read from a database. Losing it costs only time."""
+"""Private files of what was read from a database. Losing one costs only time."""
 
 import hashlib
 import json
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,23 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
+def cache_path(cache_dir: Path, kind: str, identity: str) -> Path:
+    return cache_dir / "databases" / f"{kind}-{digest(identity)}"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the place of `path` whole, for its owner alone."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        yield (draft := Path(folder) / "draft")
+        draft.chmod(0o600)
+        draft.replace(path)
+
+
 class CacheFile:
     def __init__(self, cache_dir: Path, kind: str, identity: str) -> None:
-        self._path = cache_dir / "databases" / f"{kind}-{digest(identity)}.json"
+        self._path = cache_path(cache_dir, kind, identity).with_suffix(".json")
 
     def read(self) -> Any:
         """What was last written, or None if that is lost or damaged."""
@@ -26,9 +41,5 @@ class CacheFile:
 
     def write(self, content: Any) -> None:
         text = json.dumps(content)
-        with suppress(OSError):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # A temporary file is made readable by its owner alone.
-            with tempfile.NamedTemporaryFile("w", dir=self._path.parent, delete=False) as file:
-                file.write(f"{digest(text)}\n{text}")
-            Path(file.name).replace(self._path)
+        with suppress(OSError), replacing(self._path) as draft:
+            draft.write_text(f"{digest(text)}\n{text}", "ascii")

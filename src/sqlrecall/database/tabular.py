@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from sqlrecall.errors import InputError, LimitError
 
 TEXT_SUFFIXES = (".csv", ".tsv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DATA_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")
 MAX_FILE_BYTES = 1 << 30
 MAX_CELL_CHARACTERS = 1 << 24
 # A workbook may unpack to this much, and to this many times its size on top.
@@ -37,12 +38,16 @@ class Sheet:
     rows: list[Row]  # each with its line number; no empty rows
 
 
-def read_sheets(path: Path | str, max_bytes: int = MAX_FILE_BYTES) -> list[Sheet]:
+def read_sheets(path: Path | str) -> list[Sheet]:
     """The sheets of a workbook that hold anything, or the one sheet of a text file."""
     path = Path(path)
     if is_workbook(path):
-        return _read_workbook(path, max_bytes)
-    return [Sheet(path.stem, list(stream_rows(path, max_bytes)[1]))]
+        return _read_workbook(path)
+    return [Sheet(path.stem, list(stream_rows(path)[1]))]
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
 
 
 def is_workbook(path: Path) -> bool:
@@ -77,16 +82,16 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
 
 
-def stream_rows(path: Path, max_bytes: int = MAX_FILE_BYTES) -> tuple[str, Iterator[Row]]:
+def stream_rows(path: Path) -> tuple[str, Iterator[Row]]:
     """A text file's separator, and its rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    text = read_text(path, max_bytes).rstrip("\x1a\0")
+    text = read_text(path).rstrip("\x1a\0")
     first = text[:8].splitlines()[0].strip('"') if text else ""
     if len(first) == 5 and first.lower().startswith("sep="):  # Excel's own marker
         return first[4], islice(_split(text.replace(first, "sep", 1), first[4], path), 1, None)
-    separator = max(_SEPARATORS, key=lambda mark: _fit(text[:_SAMPLE_CHARACTERS], mark))
-    if not _fit(text[:_SAMPLE_CHARACTERS], separator)[0]:
-        separator = "\t"  # one column, in which a comma is part of the value
+    fits = {mark: _fit(text[:_SAMPLE_CHARACTERS], mark) for mark in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    separator = best if fits[best][0] else "\t"  # one column, where a comma is part of the value
     return separator, _split(text, separator, path)
 
 
@@ -110,10 +115,24 @@ def _fit(sample: str, separator: str) -> tuple[float, bool]:
     """The share of rows that a separator cuts to one width, and whether it leaves quotes whole."""
     rows = [row for row in islice(_reader(sample, separator), _SAMPLE_ROWS) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    # Where the first row is one cell and the others are numbers, the mark is a decimal comma.
-    is_one_column = bool(rows) and len(rows[0]) == 1 and not any(map(str.isalpha, str(rows[1:])))
+    is_one_column = bool(rows) and len(rows[0]) == 1 and _is_one_column(sample, rows, separator)
     even = 0 if is_one_column else max(widths.values(), default=0) / max(len(rows), 1)
     return even, not any(cell.count('"') % 2 for row in rows for cell in row)
+
+
+def _is_one_column(sample: str, rows: list[list[str]], separator: str) -> bool:
+    """Whether a first row of one cell is the header of all below it, and not a title."""
+    if not any(map(str.isalpha, str(rows[1:]))):
+        return True  # numbers with a decimal comma
+    if separator != "," or not "".join(sample.splitlines()[1:2]).strip():
+        return False
+    cut = [row for row in rows if len(row) > 1]
+    whole = [row for row in dropwhile(lambda row: len(row) == 1, rows) if len(row) == 1]
+    # As in "Lima, Ana". A table that is saved with spaces nearly always holds numbers too.
+    is_prose = sample.count(",") == sample.count(", ") and not any(
+        cell[:1].isdigit() for row in cut for cell in row[1:]
+    )
+    return is_prose or len(whole) > len(cut) or (len(cut) == 1 and bool(whole))
 
 
 def _split(text: str, separator: str, path: Path) -> Iterator[Row]:
@@ -134,8 +153,8 @@ def _holds_anything(cells: Iterable[Any]) -> bool:
     return any(str(cell).strip() for cell in cells)
 
 
-def _read_workbook(path: Path, max_bytes: int) -> list[Sheet]:
-    size = _checked_size(path, max_bytes)
+def _read_workbook(path: Path) -> list[Sheet]:
+    size = _checked_size(path, MAX_FILE_BYTES)
     memory = min(_WORKBOOK_BYTES + _WORKBOOK_GROWTH * size, _MAX_WORKBOOK_BYTES)
     too_big = LimitError(f"{path} is damaged, or unpacks to more than {memory >> 20:,} MB.")
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:

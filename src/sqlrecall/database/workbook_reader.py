@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 
 def read_grids(path: Path) -> dict[str, list[list[Any]]] | str:
@@ -18,9 +18,28 @@ def read_grids(path: Path) -> dict[str, list[list[Any]]] | str:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        return {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+        return {name: _grid(book, name) for name in book.sheet_names}
     except CalamineError as error:
         return str(error)
+
+
+def _grid(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A label that is merged down several rows stands in each. An amount counts only once."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    grid = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in merged:
+        if left != right or top >= len(grid) or left >= len(grid[top]):
+            continue
+        value = grid[top][left]
+        if not isinstance(value, int | float) or not any(grid[top][:left]):
+            for row in grid[top + 1 : bottom + 1]:
+                if any(cell != "" for cell in row):
+                    row[left] = value
+    return grid
 
 
 if __name__ == "__main__":

@@ -5,18 +5,16 @@ from pathlib import Path
 
 from sqlrecall.database.engines.base import Engine
 from sqlrecall.database.engines.sqlite import SqliteEngine, is_sqlite_file
-from sqlrecall.database.tabular import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
+from sqlrecall.database.tabular import DATA_SUFFIXES
 from sqlrecall.errors import DatabaseError, MissingExtraError, SettingsError
 from sqlrecall.settings import Settings
-
-DATA_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")
 
 
 def open_engine(settings: Settings) -> Engine:
     if not settings.db:
         raise SettingsError("No database is set. Give --db, or run: sqlrecall init DATABASE")
     if "://" not in settings.db:
-        return _open_path(settings.db)
+        return _open_path(settings.db, settings)
 
     from sqlrecall.urls import read_url
 
@@ -28,7 +26,8 @@ def open_engine(settings: Settings) -> Engine:
         )
     match url.get_backend_name():
         case "sqlite" | "duckdb":
-            return _open_path((url.database or "").removeprefix("file:" if url.query else ""))
+            path = (url.database or "").removeprefix("file:" if url.query else "")
+            return _open_path(path, settings)
         case "postgresql" | "postgres":
             _require("psycopg", "postgres", "PostgreSQL")
             from sqlrecall.database.engines.postgres import PostgresEngine
@@ -49,7 +48,7 @@ def open_engine(settings: Settings) -> Engine:
     return OtherEngine(url, settings)
 
 
-def _open_path(text: str) -> Engine:
+def _open_path(text: str, settings: Settings) -> Engine:
     path = Path(text)
     try:
         path = path.expanduser()
@@ -62,7 +61,7 @@ def _open_path(text: str) -> Engine:
         _require("duckdb", "duckdb", "A data file or folder")
         from sqlrecall.database.engines.data_files import DataFilesEngine
 
-        return DataFilesEngine(path)
+        return DataFilesEngine(path, settings)
     if header[8:12] == b"DUCK":
         _require("duckdb", "duckdb", "DuckDB")
         from sqlrecall.database.engines.duckdb import DuckdbEngine

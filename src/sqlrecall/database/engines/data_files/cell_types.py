@@ -6,7 +6,7 @@ A reading is a DuckDB expression of the cell `@`, which is NULL where the cell d
 from dataclasses import dataclass
 from typing import Any
 
-from sqlrecall.database.engines.sheet_layout import unique_names
+from sqlrecall.database.engines.data_files.cells import unique_names
 from sqlrecall.errors import InputError
 
 _SAMPLE_ROWS = 500
@@ -37,8 +37,13 @@ def _number(convention: str, mark: str, groups: str) -> Reading:
     shape = rf"-?({whole}({fraction})?|{fraction})([eE][-+]\d\d?)?|\+\d{{1,6}}({fraction})?"
     shape += "|(?i)-?inf(inity)?"
     digits = f"replace(regexp_replace({_BARE}, '[{groups}]', '', 'g'), ',', '.')"
+    # Most cells are plain, and need none of the slow rewriting.
+    plain = r"-?(0|[1-9]\d{0,17})" + (r"(\.\d+)?" if mark == "." else "")
     return Reading(
-        "number", convention, f"IF(regexp_full_match({_BARE}, '{shape}'), {digits}, NULL)"
+        "number",
+        convention,
+        f"CASE WHEN regexp_full_match(@, '{plain}') THEN @ "
+        f"WHEN regexp_full_match({_BARE}, '{shape}') THEN {digits} END",
     )
 
 
@@ -126,9 +131,11 @@ class _Column:
         return first
 
     def _mixes_units(self) -> bool:
-        """$5 and €6 must not add up to 11."""
+        """$5 and €6 must not add up to 11, nor 12% and 0.15 to 12.15."""
         sign = f"nullif(regexp_extract(@, '{_SIGNS}'), '')"
-        return bool(self._ask(f"SELECT count(DISTINCT {sign}) > 1 FROM temp.cells")[0])
+        is_share = r"regexp_full_match(@, '-?0?[.,]\d*[1-9]\d*')"
+        mixed = f"count(DISTINCT {sign}) > 1 OR (bool_or('%' IN @) AND bool_or({is_share}))"
+        return bool(self._ask(f"SELECT {mixed} FROM temp.cells")[0])
 
     def _type(self, reading: Reading) -> str | None:
         values = f"(SELECT {reading.sql} AS v FROM {self._distinct('')})"
