@@ -175,6 +175,18 @@ def test_the_chart_fits_the_columns(page):
     assert page.evaluate(choose, CHARTS) == [case["chart"] for case in CHARTS]
 
 
+def test_a_missing_day_leaves_a_gap_in_a_line(page, model):
+    model.sql = " UNION ALL ".join(
+        f"SELECT '2024-12-{day}' AS day, {day} AS n" for day in (19, 20, 22)
+    )
+    points = ask(page, "Count the purchases by day").locator(".drawing .mark-symbol path")
+    expect(points).to_have_count(3)
+    first, second, third = (point.bounding_box()["x"] for point in points.all())
+    assert third - second == pytest.approx(2 * (second - first), abs=2)
+    labels = page.locator(".role-axis-label text").filter(has_text="2024")
+    expect(labels).to_have_text([f"2024-12-{day}" for day in range(19, 23)])
+
+
 def test_every_phrase_has_its_chinese():
     scripts = [path for path in PAGE.rglob("*.js") if path.parent.name != "vendor"]
     source = "".join(path.read_text(encoding="utf-8") for path in scripts)

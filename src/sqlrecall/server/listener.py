@@ -1,6 +1,7 @@
 """Runs the application on a socket."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,9 @@ from sqlrecall.settings import Settings
 GRACE_SECONDS = 2
 SHUTDOWN_SECONDS = 15
 LOOPBACK_FOR_ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+SHORTEST_GOOD_TOKEN = 16
+
+logger = logging.getLogger(__name__)
 
 
 def serve_until_stopped(settings: Settings, announce: Callable[[str], None]) -> None:
@@ -80,6 +84,8 @@ def _owner_token(settings: Settings) -> str:
     token = settings.token.get_secret_value().strip()
     if not (token and token.isascii() and token.isprintable()):
         raise SettingsError("The setting 'token' must be printable ASCII, to travel in a header.")
+    if len(token) < SHORTEST_GOOD_TOKEN:
+        logger.warning("The owner's token is short enough to guess. Set a long random one.")
     return token
 
 

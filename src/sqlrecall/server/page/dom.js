@@ -57,6 +57,12 @@ export const field = (label, control) => h("label.field", h("span", label), cont
 export const problem = (message) => h("p.problem", { role: "alert" }, message);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
+export const heading = (title, about) => h("div", h("h1", title), h("p.muted", about));
+
+/** Fills a list with a row for each item, or with `nothing` if there are none. */
+export const fillList = (list, items, makeRow, nothing) =>
+  fill(list, items.length ? items.map((item) => makeRow(item)) : h("li.empty", nothing));
+
 export function searchBox(label, oninput) {
   return h("input.search", { type: "search", placeholder: label, ariaLabel: label, oninput });
 }

@@ -15,6 +15,3 @@ export function t(english, ...values) {
   const text = language === "zh" && Object.hasOwn(chinese, english) ? chinese[english] : english;
   return text.replace(/\{(\d)\}/g, (_, index) => String(values[index]));
 }
-
-export const timeText = (iso) =>
-  new Date(iso).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });

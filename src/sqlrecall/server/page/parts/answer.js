@@ -25,8 +25,9 @@ const targetText = (target) => (target.value ? `${placeOf(target)} = ${target.va
 
 /** Words that name `other` rather than what was taken. */
 function wordsFor(other, taken) {
-  const place = [other.table !== taken.table && other.table, other.column !== taken.column && other.column];
-  return [...place, other.value ?? other.column].filter(Boolean).filter((word, i, all) => word !== all[i - 1]).join(" ");
+  const differing = ["table", "column"].map((part) => other[part] !== taken[part] && other[part]);
+  const words = new Set([...differing, other.value ?? other.column]);
+  return [...words].filter(Boolean).join(" ");
 }
 
 function matchLine({ words, taken, others }, question, ask) {
@@ -41,7 +42,9 @@ export function answerCard(turn, ask) {
 
   async function save(pair, result) {
     turn.saved = await call("POST", "examples", pair);
-    if (result) turn.answer = { ...turn.answer, ...pair, ...result, origin: "fixed", matches: [], repairs: [], trace: [] };
+    if (result) {
+      turn.answer = { ...turn.answer, ...pair, ...result, origin: "fixed", matches: [], repairs: [], trace: [] };
+    }
     draw();
     card.querySelector(".saved").focus();
   }

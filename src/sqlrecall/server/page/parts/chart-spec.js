@@ -6,6 +6,8 @@ import { cellWriter, isNumeric } from "./table.js";
 const ID_NAME = /(^|[_\s])(id|ID|Id)$|[a-z]I[dD]$|编号$/;
 const PERIOD_NAME = /(^|_)(year|month|quarter|week|day|hour)$|^年$|年份|年度|^月$|月份|季度/i;
 const DATE_TEXT = /^(19|20)\d\d(-(\d\d|Q\d)|$)/;
+const DAY_TEXT = /^\d{4}-\d\d-\d\d/;
+const DAY = 24 * 60 * 60 * 1000;
 const MAX_BARS = 30;
 const MAX_SERIES = 8;
 const MAX_TIME_LABELS = 60;
@@ -102,11 +104,15 @@ export function chartSpec(result, { kind, x, y, series }, width) {
 function scaleAlong(result, x, values, numeric) {
   const isTime = roleOf(result, x) === "time";
   if (numeric && !isTime) return { type: "quantitative", scale: { zero: false }, axis: { tickCount: 6 } };
-  const dated = isTime && !numeric && values.every((value) => !Number.isNaN(Date.parse(value.x)));
-  if (dated && distinct(result.rows, x) > MAX_TIME_LABELS) {
+  const times = values.map((value) => Date.parse(value.x));
+  const dated = isTime && !numeric && times.length > 0 && !times.some(Number.isNaN);
+  // Days stand on a time axis, where a missing one leaves a gap. So do many months.
+  if (dated && (values.every((value) => DAY_TEXT.test(value.x)) || distinct(result.rows, x) > MAX_TIME_LABELS)) {
     // A date with no time of day is read as UTC, and so has to be shown as UTC.
     const [type, format] = values[0].x.includes(":") ? ["time", "%Y-%m-%d %H:%M"] : ["utc", "%Y-%m-%d"];
-    return { type: "temporal", scale: { type }, axis: { format, tickCount: 6, grid: false } };
+    const days = times.reduce((most, time) => Math.max(most, Math.abs(time - times[0])), DAY) / DAY;
+    const tickCount = type === "utc" ? Math.min(days, 6) : 6;
+    return { type: "temporal", scale: { type }, axis: { format, tickCount, grid: false, labelOverlap: true } };
   }
   return { type: "ordinal", axis: { labelAngle: 0, labelOverlap: true, labelSeparation: 12 } };
 }

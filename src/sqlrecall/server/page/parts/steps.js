@@ -17,6 +17,7 @@ function stepLabel({ name, details }) {
     recall: t("Recalled examples"),
     prompt: t("Built the prompt"),
     write: t("Wrote a query"),
+    fill: t("Tried the shapes of recalled examples"),
     check: t("Checked the query"),
     draft: t("Settled on the SQL"),
     run: t("Ran the query"),

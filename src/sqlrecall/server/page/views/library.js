@@ -1,7 +1,7 @@
 // The library: search, add, edit, review, delete with undo, import and export.
 
 import { call, download, session, withQuery } from "../api.js";
-import { badge, button, fill, h, handler, problem, searchBox, toast } from "../dom.js";
+import { badge, button, fill, fillList, h, handler, heading, problem, searchBox, toast } from "../dom.js";
 import { t } from "../i18n.js";
 import { editor } from "../parts/editor.js";
 import { sqlBlock } from "../parts/sql.js";
@@ -30,15 +30,25 @@ export async function libraryView() {
     if (request !== latest) return;
     const total = counts[query.show];
     if (query.offset && query.offset >= total) return load({ offset: query.offset - PAGE_SIZE });
-    const hadFocus = shelves.contains(document.activeElement);
-    fill(shelves, Object.entries(shelfNames()).map(([show, name]) => Object.assign(
-      button([name, h("span.muted", counts[show])], () => load({ show, offset: 0 }), "quiet"),
-      { ariaPressed: show === query.show })));
-    if (hadFocus) shelves.querySelector("[aria-pressed=true]").focus();
     const nothing = query.search || counts.all
       ? t("Nothing matches.")
       : t("No examples yet. Mark an answer as correct, and it appears here.");
-    fill(list, examples.length ? examples.map((example) => exampleRow(example, load)) : h("li.empty", nothing));
+    drawShelves(counts);
+    fillList(list, examples, (example) => exampleRow(example, load), nothing);
+    drawPager(total);
+  }
+
+  function drawShelves(counts) {
+    const hadFocus = shelves.contains(document.activeElement);
+    fill(shelves, Object.entries(shelfNames()).map(([show, name]) => {
+      const tab = button([name, h("span.muted", counts[show])], () => load({ show, offset: 0 }), "quiet");
+      tab.ariaPressed = show === query.show;
+      return tab;
+    }));
+    if (hadFocus) shelves.querySelector("[aria-pressed=true]").focus();
+  }
+
+  function drawPager(total) {
     const [first, last] = [query.offset + 1, Math.min(query.offset + PAGE_SIZE, total)];
     fill(pager, total > PAGE_SIZE && [
       first > 1 && button(t("Previous"), () => load({ offset: query.offset - PAGE_SIZE })),
@@ -62,7 +72,7 @@ export async function libraryView() {
   await load();
   return h("div.stack",
     h("div.row.spread",
-      h("div", h("h1", t("Library")), h("p.muted", t("Confirmed examples are reused at once, and guide the model."))),
+      heading(t("Library"), t("Confirmed examples are reused at once, and guide the model.")),
       h("div.row",
         session.curates && [picker, button(t("Import"), () => picker.click()),
           button(t("Export"), () => download("GET", "examples/export"))],

@@ -1,7 +1,7 @@
 // The database's tables, and the glossary of the team's own words.
 
 import { call, session } from "../api.js";
-import { badge, button, disclosure, field, fill, h, handler, searchBox, select, toast } from "../dom.js";
+import { badge, button, disclosure, field, fill, fillList, h, handler, heading, searchBox, select, toast } from "../dom.js";
 import { t } from "../i18n.js";
 
 const SHOWN_TABLES = 200;
@@ -32,7 +32,7 @@ export async function schemaView() {
       !foundTables.length && h("p.empty", t("Nothing matches.")));
     if (foundTables.length && (!wanted || foundTables.length <= 3)) tables.firstChild.open = true;
     const nothing = wanted ? t("Nothing matches.") : t("Nothing yet. Say what your team's words mean, and answers will follow.");
-    fill(notes, foundNotes.length ? foundNotes.map((note) => noteRow(note, change)) : h("li.empty", nothing));
+    fillList(notes, foundNotes, (note) => noteRow(note, change), nothing);
   }
 
   async function load() {
@@ -47,7 +47,7 @@ export async function schemaView() {
 
   await load();
   return h("div.stack",
-    h("div", h("h1", t("Schema")), h("p.muted", t("What you can ask about, and what your words mean."))),
+    heading(t("Schema"), t("What you can ask about, and what your words mean.")),
     search,
     h("div.columns",
       h("section.stack", h("h2", t("Tables")), tables),

@@ -1,10 +1,10 @@
 // For the owner: named tokens, and the audit log.
 
 import { call, withQuery } from "../api.js";
-import { badge, button, field, fill, h, handler, select } from "../dom.js";
-import { t, timeText } from "../i18n.js";
+import { badge, button, field, fill, fillList, h, handler, heading, select } from "../dom.js";
+import { t } from "../i18n.js";
+import { outcomeBadge, timeStamp } from "../parts/log.js";
 import { sqlBlock } from "../parts/sql.js";
-import { outcomeBadge } from "./history.js";
 
 const AUDIT_ENTRIES = 100;
 
@@ -18,8 +18,8 @@ export async function teamView() {
   async function load() {
     const [tokens, entries] = await Promise.all([
       call("GET", "tokens"), call("GET", withQuery("audit", { limit: AUDIT_ENTRIES }))]);
-    fill(people, tokens.length ? tokens.map(personRow) : h("li.empty", t("Only you have a token.")));
-    fill(log, entries.length ? entries.map(auditRow) : h("li.empty", t("Nothing has happened yet.")));
+    fillList(people, tokens, personRow, t("Only you have a token."));
+    fillList(log, entries, auditRow, t("Nothing has happened yet."));
   }
 
   async function revoke(name) {
@@ -31,7 +31,7 @@ export async function teamView() {
 
   const personRow = (token) => h("li", h("div.row.spread",
     h("div", h("b", token.name), " ", badge(roleNames()[token.role])),
-    h("div.row.actions", h("time.muted", timeText(token.created_at)), button(t("Revoke"), () => revoke(token.name), "quiet"))));
+    h("div.row.actions", timeStamp(token.created_at), button(t("Revoke"), () => revoke(token.name), "quiet"))));
 
   const onsubmit = handler(async () => {
     const made = await call("POST", "tokens", { name: name.value, role: role.value });
@@ -44,7 +44,7 @@ export async function teamView() {
 
   await load();
   return h("div.stack",
-    h("div", h("h1", t("Team")), h("p.muted", t("Members ask and propose. Curators also change the library."))),
+    heading(t("Team"), t("Members ask and propose. Curators also change the library.")),
     h("form.card.stack", { onsubmit },
       h("div.row.fields", field(t("Role"), role), field(t("Name"), name), h("button.primary", t("Issue a token"))),
       issued),
@@ -74,6 +74,6 @@ function auditRow({ person, action, question, sql, outcome, at }) {
   return h("li",
     h("div.row.spread",
       h("div", h("b", person), " ", h("span.muted", actionNames()[action] ?? action), " ", question, " ", outcomeBadge(outcome)),
-      h("time.muted", timeText(at))),
+      timeStamp(at)),
     sql && sqlBlock(sql));
 }
