@@ -88,7 +88,8 @@ def test_the_common_flags_can_stand_before_the_last_subcommand(run, store):
 
 
 def test_confirming_shows_the_sql_that_it_replaces(run):
-    run("add", "Who?", NAMES)
+    run("add", "Who?", "SELECT 41")
+    assert "It replaces: SELECT 41" in run("add", "who", NAMES).stderr
     rows = [{"question": "Who?", "sql": "SELECT 42", "source": "proposed"}]
     Path("in.json").write_text(json.dumps(rows))
     run("import", "in.json")

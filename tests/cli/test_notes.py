@@ -42,8 +42,10 @@ def test_add_change_and_remove(run):
     run("examples", "add", "What is the revenue?", "SELECT SUM(total) FROM sale")
     changed = run("notes", "add", "term", "revenue", "SUM(total - refund)")
     assert "Flagged 1 example" in changed.stderr
+    assert "It replaces: SUM(total)\n" in changed.stderr
     run("notes", "add", "rule", "Skip [bold]tests[/bold].")
     assert "no note 9" in run("notes", "remove", "1", "9", status=1).stderr
     assert "Skip [bold]tests[/bold]." in run("notes", "remove", "2").stdout
     assert notes(run) == [("revenue", "SUM(total - refund)", "confirmed")]
+    assert "No table is named 'sael'" in run("notes", "add", "rule", "sael", "Skip 0.").stderr
     assert "subject and then a text" in run("notes", "add", "term", "profit", status=1).stderr

@@ -48,7 +48,7 @@ def import_(
         with open_assistant(settings) as assistant, present.progress("Importing") as update:
             contents = read_file(file, hints, assistant.database.dialect)
             report = assistant.examples.import_contents(contents, from_database, dry_run, update)
-            if report.added and not dry_run:
+            if report.added and not dry_run and assistant.models.writer:
                 assistant.recaller.warm()  # or the next question would wait for the index
 
     present.say(report.summary())

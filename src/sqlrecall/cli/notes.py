@@ -39,13 +39,14 @@ def add(
       notes add join orders.customer_id customer.id
       notes add documentation "The fiscal year starts in April."
     """
-    if text is None:
-        if kind not in ("rule", "documentation"):
-            raise InputError(f"A {kind} needs a subject and then a text.")
-        subject, text = "", subject
     with _changing(settings) as assistant:
+        before = {note.id: note for note in assistant.notes.list()}
         note = assistant.notes.add(kind, subject, text)
         present.say(f"Saved note {note.id}.")
+        if note.id in before and before[note.id].text != note.text:
+            present.tell(f"It replaces: {before[note.id].text}", "yellow")
+        if kind == "rule" and note.subject and not assistant.database.catalog.table(note.subject):
+            present.tell(f"No table is named '{note.subject}', so it is a rule on all.", "yellow")
         if note not in assistant.knowledge.notes():
             present.tell("It names an excluded table or column, so no prompt will hold it.")
 

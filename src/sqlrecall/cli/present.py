@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from sqlrecall.curation.progress import Progress
+from sqlrecall.types import Example
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -88,6 +89,19 @@ def records(items: Iterable[object], fields: Sequence[str], format: str = "table
         write(to_csv(Result(list(fields), rows)))
     else:
         table(fields, rows)
+
+
+def examples(items: Iterable[Example]) -> None:
+    """Not as a table, since SQL is long."""
+    lines = []
+    for example in items:
+        marks: list[str] = [example.source] if example.source != "confirmed" else []
+        marks += [f"by {example.author}"] if example.author else []
+        lines.append(f"{example.id:>5}  {example.question}" + "".join(f"  [{m}]" for m in marks))
+        details = example.sql.splitlines() + ([f"! {example.flag}"] if example.flag else [])
+        lines += [f"{'':7}{line}" for line in details]
+    if lines:
+        write(printable("\n".join(lines)))
 
 
 @contextmanager

@@ -2,24 +2,32 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.outline import outline_of
+from sqlrecall.analysis.outline import query_outline, with_question
 from sqlrecall.analysis.words import clean_question
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
 from sqlrecall.database.dialects import translate
 from sqlrecall.errors import InputError, QueryError
-from sqlrecall.types import Example, Source
+from sqlrecall.types import Example, Outline, Source
 
 # Starts the part of a flag that a later check may take away. Any other part needs a person.
 BROKEN = "Fails its check: "
 
 
+_REMEMBERED_QUERIES = 4096
+
+
 class Checker:
+    """Made anew for each job, since it takes the schema and values to stand still meanwhile."""
+
     def __init__(self, database: Database, linker: Linker) -> None:
         self._database = database
-        self._linker = linker
+        self._linker = linker.pinned()
+        # Libraries often hold several wordings of one query.
+        self._outline_query = lru_cache(_REMEMBERED_QUERIES)(self._check_and_outline)
 
     def admit(self, example: Example) -> Example:
         """The example as it will be stored, or else an InputError or a QueryError."""
@@ -56,16 +64,18 @@ class Checker:
             return replace(example, flag=f"{other_flag} {BROKEN}{reason}".strip())
 
     def _outlined(self, example: Example) -> Example:
+        outline = self._outline_query(self._sql_here(example))
+        return replace(example, outline=with_question(outline, self._linker.link(example.question)))
+
+    def _check_and_outline(self, sql: str) -> Outline:
         try:
-            tree = self._database.check(self._sql_here(example))
+            return query_outline(self._database.check(sql), self._database.catalog)
         except QueryError as error:
             if any(quote in str(error) for quote in "‘’“”"):  # as Word and input methods type them
                 advice = "SQL takes only straight quotes"
                 shareable = f"{advice}: {error.shareable}"
                 raise type(error)(f"{advice}: {error}", shareable=shareable) from None
             raise
-        outline = outline_of(example.question, tree, self._linker, self._database.catalog)
-        return replace(example, outline=outline)
 
     def _sql_here(self, example: Example) -> str:
         if not example.dialect or example.dialect == self._database.dialect:

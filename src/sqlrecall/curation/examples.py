@@ -41,7 +41,6 @@ class Examples:
         self._settings = settings
         self._models = models
         self._linker = linker
-        self._checker = Checker(database, linker)
 
     def __len__(self) -> int:
         return len(self._library.examples(self._database.name))
@@ -54,7 +53,7 @@ class Examples:
     ) -> Example:
         """Check an example and store it. The same question again replaces its SQL."""
         example = Example(question, sql, "", self._database.dialect, source, author=author)
-        return self._library.put([self._checker.admit(example)])[0]
+        return self._library.put([self._checker().admit(example)])[0]
 
     def add_many(
         self,
@@ -66,7 +65,7 @@ class Examples:
         if not isinstance(examples, Iterable):
             raise InputError(f"Give a list of examples, not {type(examples).__name__}.")
         given, report = list(map(self._as_example, examples)), Report()
-        checker = self._batch_checker()
+        checker = self._checker()
         for position, example in enumerate(tracked(given, on_progress)):
             try:
                 report.added.append(checker.admit(example))
@@ -103,7 +102,7 @@ class Examples:
         new = replace(old, question=old.question if question is None else question, flag=None)
         if sql is not None:
             new = replace(new, sql=sql, dialect=self._database.dialect)
-        new = self._checker.admit(new)
+        new = self._checker().admit(new)
         if new.question != old.question:
             for other in self:
                 if other.id != id and compete(new, other):
@@ -113,7 +112,7 @@ class Examples:
     def confirm(self, id: int) -> Example:
         """Vouch for a proposed, generated or flagged example. It replaces any of its question."""
         old = self.get(id)
-        return self._revise(old, self._checker.admit(replace(old, source="confirmed", flag=None)))
+        return self._revise(old, self._checker().admit(replace(old, source="confirmed", flag=None)))
 
     def displaced_by(self, examples: Iterable[Example]) -> dict[int, Example]:
         """The confirmed example that confirming a proposal would replace, by the proposal's id."""
@@ -143,12 +142,12 @@ class Examples:
         """Undo a removal. An example that no longer passes its check comes back flagged."""
         if not isinstance(example, Example):
             raise InputError(f"Give the example that remove() gave, not {type(example).__name__}.")
-        restored = self._checker.admit(replace(example, flag=example.flag or BROKEN))
+        restored = self._checker().admit(replace(example, flag=example.flag or BROKEN))
         return self._library.put([restored])[0]
 
     def check(self, on_progress: Progress | None = None) -> builtins.list[Example]:
         """Check all against the schema as it is now, and return those that are flagged."""
-        checker = self._batch_checker()
+        checker = self._checker()
         pairs = ((old, checker.recheck(old)) for old in tracked(list(self), on_progress))
         self._library.revise([(old, new) for old, new in pairs if new != old])
         return [example for example in self if example.flag]
@@ -195,7 +194,7 @@ class Examples:
         from sqlrecall.curation.importing import Import
 
         model = self._models.writer
-        job = Import(self._library, self._database, self._batch_checker(), model, dry_run)
+        job = Import(self._library, self._database, self._checker(), model, dry_run)
         return job.run(contents, from_database, on_progress)
 
     def export(
@@ -214,8 +213,8 @@ class Examples:
         names = self._library.databases() if all_databases else [self._database.name]
         return export(self._library, names, path, format)
 
-    def _batch_checker(self) -> Checker:
-        return Checker(self._database, self._linker.pinned())
+    def _checker(self) -> Checker:
+        return Checker(self._database, self._linker)
 
     def _as_example(self, given: Any) -> Example:
         match given:

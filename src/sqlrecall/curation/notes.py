@@ -6,27 +6,23 @@ import builtins
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import cast
 
-from sqlrecall.curation.arguments import as_storable_text, check_choice
+from sqlrecall.curation.arguments import check_choice
 from sqlrecall.curation.joins import find_joins
+from sqlrecall.curation.note_checks import checked_note
 from sqlrecall.curation.note_flags import Change, flag_examples
 from sqlrecall.curation.progress import Progress
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog
 from sqlrecall.errors import InputError, LimitError
 from sqlrecall.library import Library
 from sqlrecall.recall.knowledge import Knowledge
-from sqlrecall.recall.known_joins import child_to_parent, find_column, key_of, sides_of
-from sqlrecall.recall.note_index import names_of, spellings_of
+from sqlrecall.recall.known_joins import sides_of
+from sqlrecall.recall.note_index import spellings_of
 from sqlrecall.types import Note, NoteKind, Source
 
 Topic = tuple[str, ...]
 
-MAX_SUBJECT = 300
-MAX_TEXT = {"documentation": 200_000}
-MAX_OTHER_TEXT = 2000
 MAX_RULES = 4000  # characters in all, since every prompt holds them
 # A join that was removed stays in the library, unlisted, so that it is not proposed again.
 _DISMISSED = cast(Source, "dismissed")
@@ -38,8 +34,15 @@ class Notes:
         self._database = database
         self._knowledge = knowledge
 
-    def add(self, kind: NoteKind, subject: str, text: str) -> Note:
-        """Store a note. One on the same term, table, column or title is replaced."""
+    def add(self, kind: NoteKind, subject: str, text: str | None = None) -> Note:
+        """Store a note. One on the same term, table, column or title is replaced.
+
+        A rule or documentation needs no subject: `add("rule", "Leave out test accounts.")`.
+        """
+        if text is None:
+            if kind not in ("rule", "documentation"):
+                raise InputError(f"A {kind} needs a subject and then a text.")
+            subject, text = "", subject
         outcome = store_notes(self._library, self._database, [Note(kind, subject, text)])[0]
         if isinstance(outcome, InputError):
             raise outcome
@@ -103,7 +106,7 @@ def store_notes(
     outcomes: list[Topic | InputError] = []
     for given in notes:
         try:
-            note = _checked(given, database)
+            note = checked_note(given, database)
             topic = _topic(note)
             ledger.enter(note)
             written[topic] = replace(note, id=stored[topic].id if topic in stored else 0)
@@ -157,50 +160,3 @@ def _topic(note: Note) -> Topic:
     if note.kind in ("rule", "join") or not note.subject or note.source != "confirmed":
         return note.kind, note.source, note.subject, note.text
     return note.kind, note.subject if note.kind == "description" else note.subject.casefold()
-
-
-def _checked(note: Note, database: Database) -> Note:
-    check_choice(note.kind, NoteKind, "A note's kind")
-    if note.source not in ("confirmed", "proposed"):
-        raise InputError("A note's source must be confirmed or proposed.")
-    subject = " ".join(as_storable_text(note.subject, "subject").split())
-    text = as_storable_text(note.text, "text").replace("\r\n", "\n").strip()
-    if not text:
-        raise InputError(f"The {note.kind} has no text.")
-    most = MAX_TEXT.get(note.kind, MAX_OTHER_TEXT)
-    for part, size, limit in (("subject", len(subject), MAX_SUBJECT), ("text", len(text), most)):
-        if size > limit:
-            raise LimitError(f"The {part} has {size:,} characters; the limit is {limit:,}.")
-    note = Note(note.kind, subject, text, database.name, note.source)
-    catalog = database.catalog
-    if note.kind == "term" and not names_of(note):
-        raise InputError("A term needs the word that it defines as its subject.")
-    if note.kind == "description" or (note.kind == "rule" and catalog.table(subject)):
-        return replace(note, subject=_spelled(subject, catalog))
-    return _checked_join(note, catalog) if note.kind == "join" else note
-
-
-def _checked_join(note: Note, catalog: Catalog) -> Note:
-    for name in f"{note.subject},{note.text}".split(","):
-        _spelled(name.strip(), catalog)
-    if not (key := key_of(note, catalog)):
-        raise InputError(
-            "A join needs a table.column on each side, such as orders.customer_id and "
-            "customer.id, or as many columns of one table on each side, with commas between."
-        )
-    subject, text = sides_of(child_to_parent(key, catalog))
-    return replace(note, subject=subject, text=text)
-
-
-def _spelled(name: str, catalog: Catalog) -> str:
-    """A table, or a table.column, as the catalog spells it."""
-    if table := catalog.table(name):
-        return table.name
-    if found := find_column(catalog, name):
-        return f"{found[0].name}.{found[1].name}"
-    tables = [t] if (t := catalog.table(name.rpartition(".")[0])) else catalog.tables
-    columns = [(t.name, c.name) for t in tables for c in t.columns]
-    near = [f"{t}.{c}" for t, c in columns if c.casefold() == name.casefold()]
-    near = near or get_close_matches(name, [*(t.name for t in tables), *map(".".join, columns)])
-    hint = f" Did you mean '{near[0]}'?" if near else ""
-    raise InputError(f"The database has no table or table.column named '{name}'.{hint}")

@@ -1,0 +1,101 @@
+"""sqlrecall examples confirm, review and check."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sqlrecall.cli import present
+from sqlrecall.cli.options import open_assistant, with_settings
+from sqlrecall.curation.report import counted
+from sqlrecall.errors import InputError, QueryError
+from sqlrecall.settings import Settings
+from sqlrecall.types import Example
+
+if TYPE_CHECKING:
+    from sqlrecall.curation.examples import Examples
+
+Ids = Annotated[list[int] | None, typer.Argument(help="As `examples list` shows them.")]
+
+
+@with_settings
+def confirm(
+    settings: Settings,
+    ids: Ids = None,
+    flagged: Annotated[
+        bool, typer.Option("--flagged", help="All that were confirmed and are now flagged.")
+    ] = False,
+) -> None:
+    """Vouch for proposed, generated or flagged examples, so that they are reused."""
+    if bool(ids) == flagged:
+        raise InputError("Give the examples' ids, or --flagged.")
+    with open_assistant(settings) as assistant:
+        examples = assistant.examples
+        named = [examples.get(id) for id in dict.fromkeys(ids or ())]
+        failures = 0
+        for example in named or [e for e in examples.list(source="confirmed") if e.flag]:
+            try:
+                _confirm(examples, example)
+            except QueryError as error:
+                present.tell(f"Example {example.id} fails its check: {error}", "red")
+                failures += 1
+    if failures:
+        raise typer.Exit(1)
+
+
+@with_settings
+def review(settings: Settings) -> None:
+    """Go through the proposed and flagged examples, one at a time."""
+    with open_assistant(settings) as assistant:
+        examples = assistant.examples
+        waiting = [example for example in examples if example.source == "proposed" or example.flag]
+        present.tell(f"{counted(len(waiting), 'example')} to review.")
+        for example in waiting:
+            if not _review(examples, example):
+                break
+
+
+@with_settings
+def check(settings: Settings) -> None:
+    """Check every example against the schema as it is now. Fails if any is flagged."""
+    with open_assistant(settings) as assistant, present.progress("Checking") as update:
+        flagged = assistant.examples.check(update)
+        total = len(assistant.examples)
+    present.examples(flagged)
+    present.say(f"Checked {counted(total, 'example')}: {len(flagged) or 'none'} flagged.")
+    if flagged:
+        present.tell("Flagged examples are not reused. Go through them with: examples review")
+        raise typer.Exit(1)
+
+
+def _confirm(examples: "Examples", example: Example) -> None:
+    displaced = examples.displaced_by([example]).get(example.id)
+    present.say(f"Confirmed example {examples.confirm(example.id).id}.")
+    if displaced:
+        present.say("It replaces:")
+        present.examples([displaced])
+
+
+def _review(examples: "Examples", example: Example) -> bool:
+    """Whether to go on to the next."""
+    while True:
+        present.examples([example])
+        for displaced in examples.displaced_by([example]).values():
+            present.say("Confirming it replaces:", "yellow")
+            present.examples([displaced])
+        choice = typer.prompt("confirm, question, sql, remove, next or exit", "next", err=True)
+        try:
+            match choice.strip().lower()[:1]:
+                case "c":
+                    examples.confirm(example.id)
+                    return True
+                case "q":
+                    example = examples.edit(example.id, question=typer.prompt("Question", err=True))
+                case "s":
+                    example = examples.edit(example.id, sql=typer.prompt("SQL", err=True))
+                case "r":
+                    examples.remove(example.id)
+                    return True
+                case "n" | "e" as key:
+                    return key == "n"
+        except (InputError, QueryError) as error:
+            present.tell(str(error), "red")

@@ -1,0 +1,64 @@
+"""The check that every note passes on its way into the library."""
+
+from dataclasses import replace
+from difflib import get_close_matches
+
+from sqlrecall.curation.arguments import as_storable_text, check_choice
+from sqlrecall.database import Database
+from sqlrecall.database.catalog import Catalog
+from sqlrecall.errors import InputError, LimitError
+from sqlrecall.recall.known_joins import child_to_parent, find_column, key_of, sides_of
+from sqlrecall.recall.note_index import names_of
+from sqlrecall.types import Note, NoteKind
+
+MAX_SUBJECT = 300
+MAX_TEXT = 2000
+MAX_DOCUMENTATION = 200_000
+
+
+def checked_note(note: Note, database: Database) -> Note:
+    """The note as it will be stored, or else an InputError."""
+    check_choice(note.kind, NoteKind, "A note's kind")
+    if note.source not in ("confirmed", "proposed"):
+        raise InputError("A note's source must be confirmed or proposed.")
+    subject = " ".join(as_storable_text(note.subject, "subject").split())
+    text = as_storable_text(note.text, "text").replace("\r\n", "\n").strip()
+    if not text:
+        raise InputError(f"The {note.kind} has no text.")
+    most = MAX_DOCUMENTATION if note.kind == "documentation" else MAX_TEXT
+    for part, size, limit in (("subject", len(subject), MAX_SUBJECT), ("text", len(text), most)):
+        if size > limit:
+            raise LimitError(f"The {part} has {size:,} characters; the limit is {limit:,}.")
+    note = Note(note.kind, subject, text, database.name, note.source)
+    catalog = database.catalog
+    if note.kind == "term" and not names_of(note):
+        raise InputError("A term needs the word that it defines as its subject.")
+    if note.kind == "description" or (note.kind == "rule" and catalog.table(subject)):
+        return replace(note, subject=_spelled(subject, catalog))
+    return _checked_join(note, catalog) if note.kind == "join" else note
+
+
+def _checked_join(note: Note, catalog: Catalog) -> Note:
+    for name in f"{note.subject},{note.text}".split(","):
+        _spelled(name.strip(), catalog)
+    if not (key := key_of(note, catalog)):
+        raise InputError(
+            "A join needs a table.column on each side, such as orders.customer_id and "
+            "customer.id, or as many columns of one table on each side, with commas between."
+        )
+    subject, text = sides_of(child_to_parent(key, catalog))
+    return replace(note, subject=subject, text=text)
+
+
+def _spelled(name: str, catalog: Catalog) -> str:
+    """A table, or a table.column, as the catalog spells it."""
+    if table := catalog.table(name):
+        return table.name
+    if found := find_column(catalog, name):
+        return f"{found[0].name}.{found[1].name}"
+    tables = [t] if (t := catalog.table(name.rpartition(".")[0])) else catalog.tables
+    columns = [(t.name, c.name) for t in tables for c in t.columns]
+    near = [f"{t}.{c}" for t, c in columns if c.casefold() == name.casefold()]
+    near = near or get_close_matches(name, [*(t.name for t in tables), *map(".".join, columns)])
+    hint = f" Did you mean '{near[0]}'?" if near else ""
+    raise InputError(f"The database has no table or table.column named '{name}'.{hint}")
