@@ -203,3 +203,10 @@ def test_values_are_bounded_and_follow_a_file(connect, make_database, monkeypatc
     time.sleep(0.02)  # files' times are coarse
     make_database("UPDATE w SET v = 'c' WHERE v = 'a'")
     assert database.values() == {("w", "v"): ["c", "b"]}
+
+
+def test_a_table_that_stalled_is_sampled_again(connect, store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sqlrecall.database.engines.base.Engine.sample_seconds", 0)
+        assert connect(store).values() == {}
+    assert connect(store).values()["product", "category"] == ["Kitchen", "Office"]

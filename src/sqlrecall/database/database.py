@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Self
 
@@ -75,7 +76,7 @@ class Database:
 
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""
-        with self._engine.held_open():
+        with self.held_open():
             return self._with_current_schema(lambda visible: self._admit(sql, visible)[0])
 
     def run(
@@ -89,13 +90,17 @@ class Database:
         max_rows = self._settings.max_rows if max_rows is None else max_rows
         if not isinstance(sql, str) or max_rows < 0:
             raise InputError("A query is text, and max_rows is not negative.")
-        with self._engine.held_open():
+        with self.held_open():
             query = self._with_current_schema(
                 lambda visible: self._admitted.get((sql, visible)) or self._admit(sql, visible)[1]
             )
             deadline = Deadline(self._settings.timeout if timeout is None else timeout, cancel)
             job = Job(query.sql, deadline, min(max_rows + 1, _MAX_ROWS), query.width)
             return deadline.run(lambda: self._execute(job), may_hang=self._may_hang(query))
+
+    def held_open(self) -> AbstractContextManager[object]:
+        """For a run of queries with no pause. A DuckDB file is otherwise opened anew for each."""
+        return self._engine.held_open()
 
     def values(self) -> Values:
         """Each column's distinct short texts, most frequent first, from a bounded sample."""

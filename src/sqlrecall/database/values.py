@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from sqlrecall.database.engines.base import Engine, Job
 from sqlrecall.errors import QueryError
 
 Values = Mapping[tuple[str, str], Sequence[str]]
+_Texts = tuple[str, str, list[str]]  # a table, a column, and its values
 
 MAX_VALUE_CHARACTERS = 100
 MAX_ROWS_A_TABLE = 100_000
@@ -28,6 +29,7 @@ TOTAL_SECONDS = 30.0
 # Where data changes all the time, rest this many times as long as the last reading took.
 _REST = 20
 _BATCH_ROWS = 1000
+_TRIES = 3  # for a table that gives no row in time, which may be a passing stall
 
 
 class ValueStore:
@@ -38,6 +40,7 @@ class ValueStore:
         self._values: Values = {}
         self._catalog: Catalog | None = None
         self._version = ""
+        self._is_whole = True
         self._rest_until = 0.0
 
     def get(self, catalog: Catalog) -> Values:
@@ -51,45 +54,48 @@ class ValueStore:
         return self._values
 
     def _is_due(self, catalog: Catalog) -> bool:
-        return catalog is not self._catalog or (
-            time.monotonic() > self._rest_until and self._engine.data_version() != self._version
-        )
+        if catalog is not self._catalog:
+            return True
+        has_rested = time.monotonic() > self._rest_until
+        return has_rested and (not self._is_whole or self._engine.data_version() != self._version)
 
     def _refresh(self, catalog: Catalog) -> None:
         started, version = time.monotonic(), self._engine.data_version()
         key = digest(f"{version} {[(t.name, [c.name for c in t.columns]) for t in catalog.tables]}")
         saved = self._cache.read()
         if not saved or saved["key"] != key:
-            saved = {"key": key, "columns": self._read(catalog)}
+            saved = {"key": key, "columns": [], "tries": {t.name: _TRIES for t in catalog.tables}}
+        if saved.get("tries"):
+            columns, late = self._read(catalog, saved["tries"])
+            saved["columns"] = _within_budget(saved["columns"] + columns)
+            saved["tries"] = {name: n - 1 for name in late if (n := saved["tries"][name]) > 1}
             self._cache.write(saved)
         values = {(table, column): texts for table, column, texts in saved["columns"]}
         if values != self._values or catalog is not self._catalog:
             self._values = values
-        self._catalog, self._version = catalog, version
+        self._catalog, self._version, self._is_whole = catalog, version, not saved.get("tries")
         self._rest_until = time.monotonic() + _REST * (time.monotonic() - started)
 
-    def _read(self, catalog: Catalog) -> list[tuple[str, str, list[str]]]:
+    def _read(self, catalog: Catalog, names: Container[str]) -> tuple[list[_Texts], list[str]]:
+        """The texts of the tables named, and the tables that gave no row in their time."""
         width = sum(c.kind == "text" for table in catalog.tables for c in table.columns)
         rows = min(max(MAX_CELLS // max(width, 1), MIN_ROWS_A_TABLE), MAX_ROWS_A_TABLE)
-        total, found = Deadline(TOTAL_SECONDS), []
+        total, found, late = Deadline(TOTAL_SECONDS), [], []
         with self._engine.held_open():
             # A view can be slow to give even its first row, so views come last.
             for table in sorted(catalog.tables, key=lambda table: table.is_view):
-                if total.passed():
-                    break
-                found += [
-                    (
-                        table.name,
-                        column,
-                        [text for text, _ in counts.most_common(MAX_VALUES_A_COLUMN)],
-                    )
-                    for column, counts in self._count(table, rows).items()
-                    if counts
-                ]
-        share = _fair_share([len(texts) for _, _, texts in found], MAX_VALUES)
-        return [(table, column, texts[:share]) for table, column, texts in found]
+                if table.name not in names or total.passed():
+                    continue
+                seconds = self._engine.sample_seconds * (VIEW_SHARE if table.is_view else 1)
+                counts = self._count(table, rows, deadline := Deadline(seconds))
+                if deadline.passed() and not table.is_view and not any(counts.values()):
+                    late.append(table.name)
+                for column, counter in counts.items():
+                    if texts := [text for text, _ in counter.most_common() if _is_short_text(text)]:
+                        found.append((table.name, column, texts[:MAX_VALUES_A_COLUMN]))
+        return found, late
 
-    def _count(self, table: Table, limit: int) -> dict[str, Counter[str]]:
+    def _count(self, table: Table, limit: int, deadline: Deadline) -> dict[str, Counter[str]]:
         """How often each text occurs in a sample of the table, as far as time allows."""
         engine, length = self._engine, MAX_VALUE_CHARACTERS + 1
         terms = {
@@ -102,27 +108,24 @@ class ValueStore:
             return counts
         source = f"{table_sql(table, engine.dialect)} {engine.sample_clause(table, limit)}"
         sql = engine.first_rows(f"SELECT {', '.join(terms.values())} FROM {source}", limit)
-        deadline = Deadline(engine.sample_seconds * (VIEW_SHARE if table.is_view else 1))
         with suppress(QueryError), engine.execute(Job(sql, deadline, limit + 1, 1)) as (_, cursor):
             rows = islice(cursor, limit + 1)
             while not deadline.passed() and (batch := list(islice(rows, _BATCH_ROWS))):
                 for counter, cells in zip(counts.values(), zip(*batch, strict=True), strict=True):
                     counter.update(cells)
-        return {
-            name: Counter({text: n for text, n in counter.items() if _is_short_text(text)})
-            for name, counter in counts.items()
-        }
+        return counts
 
 
 def _is_short_text(value: object) -> bool:
     return isinstance(value, str) and len(value) <= MAX_VALUE_CHARACTERS and bool(value.strip())
 
 
-def _fair_share(sizes: list[int], budget: int) -> int:
-    """The length to cut the longest lists to, so that all of them fit the budget."""
-    for index, size in enumerate(sorted(sizes)):
-        share = budget // (len(sizes) - index)
+def _within_budget(columns: list[_Texts]) -> list[_Texts]:
+    """With the longest lists cut to one length, so that all of them fit."""
+    budget = MAX_VALUES
+    for index, size in enumerate(sorted(len(texts) for _, _, texts in columns)):
+        share = budget // (len(columns) - index)
         if size > share:
-            return share
+            return [(table, column, texts[:share]) for table, column, texts in columns]
         budget -= size
-    return MAX_VALUES_A_COLUMN
+    return columns

@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -89,24 +89,18 @@ class DuckdbEngine(Engine):
         return {name.lower() for name in _fields(tree, "function_name")} & schema.user_functions
 
     def compile(self, sql: str, deadline: Deadline) -> None:
-        with self._connection() as connection, deadline.enforced(connection.interrupt):
+        with self._connection(deadline) as connection:
             _bind(connection, sql)
 
     def cost(self, sql: str, deadline: Deadline) -> float:
         """The most rows that any step of the plan would give."""
-        with (
-            self._connection(has_read_rows=True) as connection,
-            deadline.enforced(connection.interrupt),
-        ):
+        with self._connection(deadline, has_read_rows=True) as connection:
             [(_, plan)] = connection.execute(f"EXPLAIN (FORMAT JSON) {sql}").fetchall()
         return max(map(_most_rows, json.loads(plan)))
 
     @contextmanager
     def execute(self, job: Job) -> Iterator[Rows]:
-        with (
-            self._connection(has_read_rows=True) as connection,
-            job.deadline.enforced(connection.interrupt),
-        ):
+        with self._connection(job.deadline, has_read_rows=True) as connection:
             relation = _bind(connection, job.sql)
             types = list(map(str, relation.types))
             paired = [any(name in kind for name in _INEXACT) for kind in types]
@@ -160,11 +154,14 @@ class DuckdbEngine(Engine):
         instance.execute(f"DETACH {self._database}")
 
     @contextmanager
-    def _connection(self, has_read_rows: bool = False) -> Iterator[Any]:
+    def _connection(
+        self, deadline: Deadline | None = None, *, has_read_rows: bool = False
+    ) -> Iterator[Any]:
         with self.held_open() as instance, closing(instance.cursor()) as connection:
             try:
                 connection.execute(f"USE {self._database}.main; BEGIN TRANSACTION READ ONLY")
-                yield connection
+                with deadline.enforced(connection.interrupt) if deadline else nullcontext():
+                    yield connection
             except duckdb.PermissionException as error:
                 raise RefusedError(f"DuckDB refused the query: {plain_message(error)}") from None
             except (duckdb.Error, OverflowError, ValueError) as error:

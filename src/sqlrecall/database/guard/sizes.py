@@ -16,7 +16,7 @@ def check_sizes(calls: list[exp.Expr]) -> None:
     repeated = {c.name.casefold() for call in repeats for c in call.this.find_all(exp.Column)}
     sources = [call for call in calls if _alias(call) in repeated]
     for call in calls:
-        parts = list(call.find_all(*SIZED))
+        parts: list[exp.Expr] = list(call.find_all(*SIZED))
         if isinstance(call, exp.Repeat) and call.this.find(exp.Column):
             parts += [source for source in sources if all(source is not part for part in parts)]
         if math.prod(map(_stated_size, parts)) > MAX_BUILT_SIZE:

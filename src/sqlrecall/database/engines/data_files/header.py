@@ -39,13 +39,14 @@ def _header_index(head: list[list[str]]) -> int:
 def _stacked(upper: list[str], lower: list[str]) -> list[str] | None:
     """The names from a header of two rows, such as 2023 and 2024 each over Units and Sales."""
     pairs = list(zip_longest(upper[: width_of(upper)], lower[: width_of(lower)], fillvalue=""))
-    groups = list(accumulate((top for top, _ in pairs), lambda group, top: top or group))
+    tops: list[str] = [top for top, _ in pairs]
+    groups = list(accumulate(tops, lambda group, top: top or group))
     repeated = {name for name, count in Counter(lower).items() if name and count > 1}
     names = [
         f"{group} {name}" if name in repeated else name or top
         for group, (top, name) in zip(groups, pairs, strict=True)
     ]
-    spans = any(group and not top for group, (top, _) in zip(groups, pairs, strict=True))
+    spans = any(group and not top for group, top in zip(groups, tops, strict=True))
     in_groups = len(repeated) > 1 and spans and not any(map(is_number, repeated))
     return names if in_groups and len(set(names)) == len(names) else None
 
