@@ -78,11 +78,8 @@ async def client(url: httpx.URL, token: str, cases: list, seed: int, until: floa
         head = (await reader.readuntil(b"\r\n\r\n")).lower()
         reply = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
         times.append(time.perf_counter() - started)
-        tally[
-            "right"
-            if head.split()[1] == b"200" and is_right(json.loads(reply), count)
-            else "errors"
-        ] += 1
+        right = head.split()[1] == b"200" and is_right(json.loads(reply), count)
+        tally["right" if right else "errors"] += 1
     writer.close()
     return times
 

@@ -97,7 +97,7 @@ def generate(
     settings: Settings,
     count: Annotated[int | None, typer.Option(help="At most; by default 60 a table.")] = None,
 ) -> None:
-    """Write examples from the schema, keys and values, and keep those that run."""
+    """Write examples from the schema, and keep those that run."""
     with open_assistant(settings) as assistant:
         generate_and_report(assistant, count)
 

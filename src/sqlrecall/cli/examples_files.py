@@ -75,7 +75,7 @@ def export(
         bool, typer.Option("--all-databases", help="Those of the library's other databases too.")
     ] = False,
 ) -> None:
-    """Export the examples and notes, as JSON Lines unless told otherwise."""
+    """Export the examples and notes, by default as JSON Lines."""
     from sqlrecall.curation import exporting
     from sqlrecall.library import open_library
 

@@ -25,7 +25,7 @@ def confirm(
         bool, typer.Option("--flagged", help="All that were confirmed and are now flagged.")
     ] = False,
 ) -> None:
-    """Vouch for proposed, generated or flagged examples, so that they are reused."""
+    """Vouch for examples, so that they are reused."""
     if bool(ids) == flagged:
         raise InputError("Give the examples' ids, or --flagged.")
     with open_assistant(settings) as assistant:

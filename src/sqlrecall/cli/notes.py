@@ -41,7 +41,7 @@ def add(
     """
     with _changing(settings) as assistant:
         before = {note.id: note for note in assistant.notes.list()}
-        note = assistant.notes.add(kind, subject, text)
+        note = assistant.notes.add(kind, *([subject] if text is None else [subject, text]))
         present.say(f"Saved note {note.id}.")
         if note.id in before and before[note.id].text != note.text:
             present.tell(f"It replaces: {before[note.id].text}", "yellow")

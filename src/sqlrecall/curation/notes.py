@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from sqlrecall.curation.arguments import check_choice
 from sqlrecall.curation.joins import find_joins
@@ -26,6 +26,7 @@ Topic = tuple[str, ...]
 MAX_RULES = 4000  # characters in all, since every prompt holds them
 # A join that was removed stays in the library, unlisted, so that it is not proposed again.
 _DISMISSED = cast(Source, "dismissed")
+_NOT_GIVEN: Any = object()
 
 
 class Notes:
@@ -34,12 +35,12 @@ class Notes:
         self._database = database
         self._knowledge = knowledge
 
-    def add(self, kind: NoteKind, subject: str, text: str | None = None) -> Note:
+    def add(self, kind: NoteKind, subject: str, text: str = _NOT_GIVEN) -> Note:
         """Store a note. One on the same term, table, column or title is replaced.
 
         A rule or documentation needs no subject: `add("rule", "Leave out test accounts.")`.
         """
-        if text is None:
+        if text is _NOT_GIVEN:
             if kind not in ("rule", "documentation"):
                 raise InputError(f"A {kind} needs a subject and then a text.")
             subject, text = "", subject

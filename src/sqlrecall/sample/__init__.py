@@ -37,7 +37,8 @@ def write_shop(path: Path, today: date) -> None:
         with closing(sqlite3.connect(fresh)) as shop:
             shop.executescript(_read("shop.sql"))
             with shop:
-                _fill(shop, random.Random(7), today)
+                dice = random.Random(7)
+                _add_orders(shop, dice, today, _add_customers(shop, dice, today))
         fresh.replace(path)
 
 
@@ -45,10 +46,12 @@ def _read(name: str) -> str:
     return files(__name__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _fill(shop: sqlite3.Connection, dice: random.Random, today: date) -> None:
-    def day(age: int) -> str:
-        return (today - timedelta(age)).isoformat()
+def _day(today: date, age: int) -> str:
+    return (today - timedelta(age)).isoformat()
 
+
+def _add_customers(shop: sqlite3.Connection, dice: random.Random, today: date) -> list[int]:
+    """Returns how many days ago each one joined, in the order of their ids."""
     people: dict[str, tuple[str, str]] = {}
     while len(people) < _CUSTOMERS:
         country = dice.choice(list(_PLACES))
@@ -56,16 +59,23 @@ def _fill(shop: sqlite3.Connection, dice: random.Random, today: date) -> None:
         people[("" if country == "China" else " ").join(name)] = country, city
     ages = sorted((dice.randrange(20, _DAYS + 200) for _ in people), reverse=True)
     for id, (who, age) in enumerate(zip(people, ages, strict=True), 1):
-        shop.execute("INSERT INTO customers VALUES (?,?,?,?,?)", (id, who, *people[who], day(age)))
+        row = id, who, *people[who], _day(today, age)
+        shop.execute("INSERT INTO customers VALUES (?,?,?,?,?)", row)
+    return ages
 
-    prices = dict(
-        shop.execute("SELECT id, price FROM products WHERE id <= 18")
-    )  # the rest are unsold
+
+def _add_orders(
+    shop: sqlite3.Connection, dice: random.Random, today: date, ages: list[int]
+) -> None:
+    # The other products stay unsold, for questions about those.
+    prices = dict(shop.execute("SELECT id, price FROM products WHERE id <= 18"))
     for id, age in enumerate(sorted(dice.choices(range(_DAYS), k=_ORDERS), reverse=True), 1):
         customer = dice.randint(1, sum(joined >= age for joined in ages))
         status = "pending" if age < 4 else "shipped" if age < 12 else "delivered"
         status = "cancelled" if dice.random() < 0.06 else status
-        shop.execute("INSERT INTO orders VALUES (?,?,?,?)", (id, customer, day(age), status))
+        shop.execute(
+            "INSERT INTO orders VALUES (?,?,?,?)", (id, customer, _day(today, age), status)
+        )
         for product in dice.sample(list(prices), dice.randint(1, 3)):
             item = id, product, dice.randint(1, 4 if prices[product] < 30 else 2), prices[product]
             shop.execute("INSERT INTO order_items VALUES (?,?,?,?)", item)

@@ -12,6 +12,9 @@ from sqlrecall.curation.formats.contents import Hints
 from sqlrecall.curation.formats.statements import looks_like_query
 from sqlrecall.errors import InputError
 
+Rows = Sequence[Mapping[str, Any]]
+
+VANNA_TYPE = "trainingdatatype"
 QUESTION_NAMES = {
     *("question", "questions", "input", "nl", "nlq", "nlquery", "naturallanguage", "utterance"),
     *("problemdescription", "问题", "问题描述", "提问", "问句", "自然语言", "問題", "問題描述"),
@@ -30,7 +33,7 @@ OTHER_FIELDS = {
     **dict.fromkeys(("database", "dbid", "db", "数据库", "生效数据源"), "database"),
     **dict.fromkeys(("effectivedatasources", "effectivedatasource"), "database"),
     **dict.fromkeys(("author", "verifiedby", "作者"), "author"),
-    "trainingdatatype": "vanna_type",
+    VANNA_TYPE: "vanna_type",
     "evidence": "evidence",
 }
 _DECORATION = re.compile(r"\(.*\)|\[.*\]|【.*】|required\W*$|必填\W*$|[\W_]")
@@ -51,58 +54,61 @@ def is_prose(text: str) -> bool:
     return has_chinese(text) or sum(word.isalpha() for word in text[:200].split()) >= 2
 
 
-def choose_columns(
-    names: Sequence[str], rows: Sequence[Mapping[str, Any]], given: Hints
-) -> tuple[str | None, str]:
+def choose_columns(names: Sequence[str], rows: Rows, given: Hints) -> tuple[str | None, str]:
     """The question's column, if there is one, and the SQL's."""
-
-    def mostly(name: str, test: Callable[[str], bool]) -> bool:
-        cells = (row.get(name) for row in rows)
-        sample = list(islice((cell for cell in cells if cell not in (None, "")), _SAMPLE))
-        hits = sum(isinstance(cell, str) and test(cell) for cell in sample)
-        return hits > 0 and 2 * hits >= len(sample)
-
     question = _named(given.question, names) if given.question else None
     free = [name for name in names if name != question and plain_name(name) not in OTHER_FIELDS]
-    if given.sql:
-        sql = _named(given.sql, names)
-    else:
-        others = [name for name in free if plain_name(name) not in QUESTION_NAMES]
-        queries = [name for name in others if mostly(name, looks_like_query)]
-        labelled = [name for name in others if plain_name(name) in SQL_NAMES]
-        if any(OTHER_FIELDS.get(plain_name(name)) == "vanna_type" for name in names):
-            queries = [name for name in others if plain_name(name) == "content"] or queries
-        found = _only(
-            [name for name in queries if name in labelled]
-            or queries
-            or [name for name in labelled if mostly(name, bool)]
-            or labelled,
-            "SQL",
-        )
-        if found is None:
-            raise NoSqlColumnError(
-                f"No column holds SQL. The columns are {_listed(names)}. Name it with --sql-column."
-            )
-        sql = found
-    if given.question is not None:
-        return question, sql
+    sql = _named(given.sql, names) if given.sql else _sql_column(names, free, rows)
+    if given.question is None:
+        question = _question_column([name for name in free if name != sql], rows)
+    return question, sql
 
-    free = [name for name in free if name != sql]
+
+def _sql_column(names: Sequence[str], free: Sequence[str], rows: Rows) -> str:
+    """What a column holds counts for more than its name: "query" can be the question's."""
+    free = [name for name in free if plain_name(name) not in QUESTION_NAMES]
+    queries = [name for name in free if _mostly(looks_like_query, name, rows)]
+    labelled = [name for name in free if plain_name(name) in SQL_NAMES]
+    if VANNA_TYPE in map(plain_name, names):  # its content may be all documentation
+        queries = [name for name in free if plain_name(name) == "content"] or queries
+    found = _only(
+        [name for name in queries if name in labelled]
+        or queries
+        or [name for name in labelled if _mostly(bool, name, rows)]
+        or labelled,
+        "SQL",
+    )
+    if found is None:
+        raise NoSqlColumnError(
+            f"No column holds SQL. The columns are {_listed(names)}. Name it with --sql-column."
+        )
+    return found
+
+
+def _question_column(free: Sequence[str], rows: Rows) -> str | None:
     named = [name for name in free if plain_name(name) in QUESTION_NAMES]
-    prose = [name for name in free if mostly(name, is_prose)]
-    question = _only(
-        [name for name in named if mostly(name, bool)]
+    prose = [name for name in free if _mostly(is_prose, name, rows)]
+    found = _only(
+        [name for name in named if _mostly(bool, name, rows)]
         or [name for name in prose if _QUESTION_HINTS.search(plain_name(name))]
         or named[:1]
         or [name for name in prose if name.isdigit()],  # a file without a header
         "question",
     )
-    if question is None and prose:
+    if found is None and prose:
         raise InputError(
             f"No column is named as the question; it may be {_listed(prose)}. Name it with "
             "--question-column, or give --question-column '' if there is none."
         )
-    return question, sql
+    return found
+
+
+def _mostly(test: Callable[[str], bool], name: str, rows: Rows) -> bool:
+    """Whether at least half of a column's first filled cells pass the test."""
+    cells = (row.get(name) for row in rows)
+    sample = list(islice((cell for cell in cells if cell not in (None, "")), _SAMPLE))
+    hits = sum(isinstance(cell, str) and test(cell) for cell in sample)
+    return hits > 0 and 2 * hits >= len(sample)
 
 
 def _named(wanted: str, names: Sequence[str]) -> str:

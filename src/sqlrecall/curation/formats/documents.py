@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlrecall.curation.formats.columns import SQL_NAMES, NoSqlColumnError, plain_name
+from sqlrecall.curation.formats.columns import SQL_NAMES, VANNA_TYPE, NoSqlColumnError, plain_name
 from sqlrecall.curation.formats.contents import Contents, Hints, check_count
 from sqlrecall.curation.formats.records import Record, as_original, read_records
 from sqlrecall.curation.formats.snowflake import verified_queries
@@ -12,6 +12,7 @@ from sqlrecall.curation.formats.statements import looks_like_query
 from sqlrecall.errors import LimitError
 
 MAX_LAYOUTS = 1000
+_RECORD_KEYS = SQL_NAMES | {VANNA_TYPE}
 _WRAPPERS = 3  # how deep in other mappings a list of examples is looked for
 
 
@@ -92,8 +93,7 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 
 def _is_record(value: Any) -> bool:
     return isinstance(value, dict) and any(
-        isinstance(field, str)
-        and (plain_name(key) in SQL_NAMES or key == "training_data_type" or looks_like_query(field))
+        isinstance(field, str) and (plain_name(key) in _RECORD_KEYS or looks_like_query(field))
         for key, field in _flattened(value).items()
     )
 
@@ -103,8 +103,7 @@ def _data_frame(document: dict[str, Any]) -> list[dict[str, Any]]:
     match document:
         case {"columns": list(names), "data": list(data)} if all(type(row) is list for row in data):
             return [dict(zip(map(str, names), row, strict=False)) for row in data]
-    plain = set(map(plain_name, document))
-    if not (plain & SQL_NAMES or "trainingdatatype" in plain):
+    if _RECORD_KEYS.isdisjoint(map(plain_name, document)):
         return []
     rows: dict[Any, dict[str, Any]] = defaultdict(dict)
     for name, column in document.items():
