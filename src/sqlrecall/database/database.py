@@ -1,8 +1,7 @@
 """A database behind the guard."""
 
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Self
@@ -20,14 +19,13 @@ from sqlrecall.database.parsing import parse_query
 from sqlrecall.database.quoted_strings import resolve_quoted_strings
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
-from sqlrecall.database.visibility import Visible, restrict
+from sqlrecall.database.visibility import Visible
+from sqlrecall.database.watch import SchemaWatch
 from sqlrecall.errors import DatabaseError, InputError, QueryError, RefusedError
 from sqlrecall.settings import Settings
-from sqlrecall.waiting import T
 
 HOLDS_SECONDS = 1.0
 _REMEMBERED_QUERIES = 256
-_SLOW_READ_SECONDS, _REST = 0.2, 20
 _MAX_ROWS = 2**62
 
 
@@ -50,22 +48,19 @@ class Database:
         self.dialect = engine.dialect
         self._engine, self._settings = engine, settings
         self._values = ValueStore(engine, settings.cache_dir)
-        self._lock = threading.Lock()
-        self._visible: Visible | None = None
-        self._version: object = None
-        self._trusted_until = self._rest_until = 0.0
+        self._schema = SchemaWatch(engine, settings)
         # A query that was checked or run need not be admitted again while the schema lasts.
         self._admitted: dict[tuple[str, Visible], Guarded] = {}
 
     @property
     def catalog(self) -> Catalog:
         """The same object until the schema changes."""
-        return self._recent().catalog
+        return self._schema.recent().catalog
 
     @property
     def hidden(self) -> Sequence[tuple[str, str | None]]:
         """What the exclusions took out of the catalog: a table's column, or None for all of it."""
-        return self._recent().hidden
+        return self._schema.recent().hidden
 
     def parse(self, sql: str) -> exp.Query:
         """One parsed query. Its names are not checked."""
@@ -77,7 +72,7 @@ class Database:
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""
         with self.held_open():
-            return self._with_current_schema(lambda visible: self._admit(sql, visible)[0])
+            return self._schema.apply(lambda visible: self._admit(sql, visible)[0])
 
     def run(
         self,
@@ -91,7 +86,7 @@ class Database:
         if not isinstance(sql, str) or max_rows < 0:
             raise InputError("A query is text, and max_rows is not negative.")
         with self.held_open():
-            query = self._with_current_schema(
+            query = self._schema.apply(
                 lambda visible: self._admitted.get((sql, visible)) or self._admit(sql, visible)[1]
             )
             deadline = Deadline(self._settings.timeout if timeout is None else timeout, cancel)
@@ -133,45 +128,6 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _recent(self) -> Visible:
-        if self._visible and time.monotonic() < self._trusted_until:
-            return self._visible
-        return self._current()
-
-    def _current(self, in_doubt: bool = False) -> Visible:
-        with self._lock:
-            version = self._engine.schema_version(in_doubt)
-            is_resting = not in_doubt and time.monotonic() < self._rest_until
-            if self._visible is None or (version != self._version and not is_resting):
-                self._trusted_until = 0.0
-                self._visible, self._version = self._read_schema(), version
-                self._admitted.clear()
-            self._trusted_until = time.monotonic() + self._engine.trust_seconds
-            return self._visible
-
-    def _read_schema(self) -> Visible:
-        started, schema = time.monotonic(), self._engine.read_schema()
-        if self._visible is None or not schema.is_like(self._visible.schema):
-            visible = restrict(schema, self._settings)
-            self._engine.confine(visible.catalog, visible.functions)
-            return visible
-        # Other sessions' temporary tables move a version all the time. Where reading is slow, such
-        # a false alarm earns a rest, unless an exclusion could miss a new column meanwhile.
-        seconds = time.monotonic() - started
-        if seconds > _SLOW_READ_SECONDS and not self._settings.exclude:
-            self._rest_until = time.monotonic() + _REST * seconds
-        return self._visible
-
-    def _with_current_schema(self, action: Callable[[Visible], T]) -> T:
-        """Some engines' versions lag, so a query that does not fit casts doubt on the catalog."""
-        visible = self._current()
-        try:
-            return action(visible)
-        except QueryError as error:
-            if isinstance(error, RefusedError) or self._current(in_doubt=True) is visible:
-                raise
-        return action(self._current())
 
     def _admit(self, sql: str, visible: Visible) -> tuple[exp.Query, Guarded]:
         parsed = parse_query(sql, self.dialect)

@@ -17,7 +17,7 @@ from sqlrecall.errors import (
 
 Rows = tuple[list[str], Iterable[Any]]
 MAX_RESULT_BYTES = 256 << 20
-_TEXTS, _CONTAINERS = {str, bytes, bytearray, memoryview}, {list, tuple, dict}
+_TEXTS, _CONTAINERS = (str, bytes), (list, tuple, dict)
 
 
 @dataclass(frozen=True)
@@ -142,9 +142,8 @@ def read_rows(cursor: Iterable[Any], deadline: Deadline) -> list[tuple[Any, ...]
 def _size(cells: Iterable[Any]) -> int:
     size = 0
     for cell in cells:
-        kind = type(cell)
-        if kind in _TEXTS:
+        if isinstance(cell, _TEXTS):
             size += len(cell)
-        elif kind in _CONTAINERS:
-            size += 8 * len(cell) + _size(cell.items() if kind is dict else cell)
+        elif isinstance(cell, _CONTAINERS):
+            size += 8 * len(cell) + _size(cell.items() if isinstance(cell, dict) else cell)
     return size

@@ -38,17 +38,23 @@ def _header_index(head: list[list[str]]) -> int:
 
 def _stacked(upper: list[str], lower: list[str]) -> list[str] | None:
     """The names from a header of two rows, such as 2023 and 2024 each over Units and Sales."""
-    pairs = list(zip_longest(upper[: width_of(upper)], lower[: width_of(lower)], fillvalue=""))
-    tops: list[str] = [top for top, _ in pairs]
-    groups = list(accumulate(tops, lambda group, top: top or group))
+    width = max(width_of(upper), width_of(lower))
+    upper, lower = ((cells + [""] * width)[:width] for cells in (upper, lower))
+    groups = list(accumulate(upper, _carried_on))
+    has_groups = groups != upper
+    is_merged = any(top and top == name for top, name in zip(upper, lower, strict=True))
     repeated = {name for name, count in Counter(lower).items() if name and count > 1}
+    if not has_groups or not (is_merged or len(repeated) > 1) or any(map(is_number, repeated)):
+        return None
     names = [
-        f"{group} {name}" if name in repeated else name or top
-        for group, (top, name) in zip(groups, pairs, strict=True)
+        f"{group} {name}" if name != group and (is_merged or name in repeated) else name or group
+        for group, name in zip(groups, lower, strict=True)
     ]
-    spans = any(group and not top for group, top in zip(groups, tops, strict=True))
-    in_groups = len(repeated) > 1 and spans and not any(map(is_number, repeated))
-    return names if in_groups and len(set(names)) == len(names) else None
+    return names if len(set(names)) == width else None
+
+
+def _carried_on(group: str, top: str) -> str:
+    return top or group
 
 
 def _is_data(cells: list[str], below: list[str]) -> bool:
