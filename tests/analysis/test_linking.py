@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.outline import outline_of
+from sqlrecall.analysis.outline import query_outline, with_question
 from sqlrecall.database import open_database
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.settings import load_settings
@@ -122,7 +122,8 @@ def test_an_outline_resolves_aliases_scope_by_scope(linker):
         UNION SELECT t.lname FROM employee t JOIN product ON product.id = t.EmpID LIMIT 2
     """
     database = linker.database
-    outline = outline_of("Who is in Recife?", database.check(sql), linker, database.catalog)
+    outline = query_outline(database.check(sql), database.catalog)
+    outline = with_question(outline, linker.link("Who is in Recife?"))
     assert outline.question_skeleton == "Who is in VALUE?"
     assert outline.keywords == ("Recife",)
     assert sorted(outline.tables) == ["customer", "employee", "purchase"]
@@ -137,3 +138,15 @@ sqlrecall.connect({str(store)!r}, model="none").linker.link("How many customers 
 print(sorted({{"numpy", "scipy", "rjieba", "spellchecker"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_the_halves_of_a_name_are_of_one_table(make_database):
+    path = make_database("""
+        CREATE TABLE album (title TEXT); INSERT INTO album VALUES ('Ana');
+        CREATE TABLE buyer (first TEXT, last TEXT); INSERT INTO buyer VALUES ('Ana', 'Lima');
+        CREATE TABLE city (name TEXT); INSERT INTO city VALUES ('Lima');
+    """)
+    with open_database(load_settings(db=path)) as database:
+        linked = Linker(database, lambda: JoinGraph(())).link("What did Ana Lima get?")
+    places = [link.targets[0].place for link in linked.links]
+    assert places == [("buyer", "first"), ("buyer", "last")]

@@ -66,7 +66,8 @@ def _items(
             elif text not in STOP_WORDS and word.start:
                 yield _Item(_tag_by_form(text))
         elif link is not done:
-            yield _linked_item(done := link, catalog)
+            done = link
+            yield _linked_item(link, catalog)
 
 
 @lru_cache(maxsize=16_384)
@@ -80,7 +81,9 @@ def _cue(word: str) -> str | None:
 def _tag_by_form(word: str) -> str:
     if word.startswith("最") or (word.endswith("est") and len(word) > 5):
         return "most"
-    return "more" if word.startswith("更") else "count" if word.endswith("数") else "W"
+    if word.startswith("更"):
+        return "more"
+    return "count" if word.endswith("数") else "W"
 
 
 def _linked_item(link: Link, catalog: Catalog) -> _Item:
@@ -120,11 +123,11 @@ def _about_tables(items: list[_Item], tables: Sequence[str], graph: JoinGraph) -
     yield f"tables={len(tables)} holding={len(holding)}"
     yield f"tables={len(tables)} as tables={len(tables_of('T'))}"
     # A key can be counted or compared without a join to the table that it points to.
-    keys_only = [t for t in named if all(_is_key(i) for i in items if _is_in(i, t))]
     spare = [
-        t
-        for t in keys_only
-        if any(k.target == t != o and o in tables for o, k in graph.neighbours(t))
+        table
+        for table in named
+        if all(_is_key(item) for item in items if item.target and item.target.table == table)
+        and any(key.target == table != to and to in tables for to, key in graph.neighbours(table))
     ]
     yield f"tables={len(tables)} spare={len(spare)}"
     order = {table: i for i, table in enumerate(named)}
@@ -133,10 +136,6 @@ def _about_tables(items: list[_Item], tables: Sequence[str], graph: JoinGraph) -
     for before, item in pairwise(items):
         if item.target and before.target is None and before.tag != "W":
             yield f"{before.tag} {item.tag}{min(order[item.target.table], 1)}"
-
-
-def _is_in(item: _Item, table: str) -> bool:
-    return item.target is not None and item.target.table == table
 
 
 def _is_key(item: _Item) -> bool:
@@ -191,7 +190,7 @@ def _about_conditions(items: list[_Item]) -> Iterator[str]:
     values, numbers = tags.count("V"), tags.count("N")
     yield f"values={values} numbers={numbers}"
     yield f"literals={values + numbers}"
-    columns = [(i.target.table, i.target.column) for i in items if i.tag == "V" and i.target]
+    columns = [i.target.place for i in items if i.tag == "V" and i.target]
     if len(set(columns)) < len(columns):
         yield f"one column twice, or={'or' in tags}"
     for i, item in enumerate(items):

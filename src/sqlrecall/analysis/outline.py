@@ -5,17 +5,13 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from sqlrecall.analysis.linking import Linker
 from sqlrecall.analysis.skeletons import template_and_skeleton
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.types import Linked, Outline
 
 
-def outline_of(question: str, tree: exp.Expr, linker: Linker, catalog: Catalog) -> Outline:
-    return with_question(query_outline(tree, catalog), linker.link(question))
-
-
 def with_question(outline: Outline, linked: Linked) -> Outline:
+    """The whole outline, from a query's half of it."""
     return replace(
         outline, question_skeleton=linked.skeleton, keywords=linked.keywords, hints=linked.hints
     )

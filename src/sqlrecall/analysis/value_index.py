@@ -58,11 +58,11 @@ class ValueIndex:
 
     def is_category(self, target: Target) -> bool:
         """Whether its column has few values, which are then often everyday words."""
-        return len(self._values[target.table, target.column or ""]) <= _FEW_VALUES
+        return len(self._values[target.place]) <= _FEW_VALUES
 
     def is_title(self, target: Target) -> bool:
         """Whether its column holds phrases, as titles are and names of towns are not."""
-        sample = self._values[target.table, target.column or ""][:_FEW_VALUES]
+        sample = self._values[target.place][:_FEW_VALUES]
         has_capitals = target.value != (target.value or "").lower()
         return has_capitals and "".join(sample).count(" ") >= len(sample)
 
@@ -86,9 +86,8 @@ class ValueIndex:
         return self._by_initials.get(key, [])
 
     def _starting(self, first: str, sizes: range) -> list[str]:
-        return list(
-            dict.fromkeys(k for size in sizes for k in self._by_start.get((first, size), ()))
-        )
+        keys = (key for size in sizes for key in self._by_start.get((first, size), ()))
+        return list(dict.fromkeys(keys))
 
     @cached_property
     def _by_start(self) -> dict[tuple[str, int], list[str]]:

@@ -30,6 +30,11 @@ from sqlrecall.types import Target
 
 _MAX_CLOSE_WORDS = 4
 _INTRODUCING = ("by", "named", "called", "titled", "is", "are", "was", "were")
+# Merits against other readings of the same words. A number has 1.02, and a whole name 1.
+_AS_CODE = 1.03  # digits after their column's name
+_BEFORE_A_NAME = 1.01  # with a capital, as in "Country tracks"
+_AS_CATEGORY, _AS_VALUE = 0.99, 0.97
+_ALSO_A_NAME = 0.58  # a name of the schema wins over a value of the same words
 
 _word_key = lru_cache(maxsize=65_536)(key_of)
 
@@ -99,35 +104,41 @@ class ValueFinder:
         return found or {target: INFLECTED for target in plain if self._values.is_category(target)}
 
     def _trusted(self, start: int, end: int, targets: Scored) -> Iterator[Mention]:
+        """The mention of a stored value, unless the words are likely to equal it by chance."""
         wording = self._wording
         text = wording.question[start:end]
         words = [word for word in wording.words if word.start < end and word.end > start]
         is_code = text[0] == "0" and text[1:].isdigit()
         if len(text) > 4 and text.isdigit() and (codes := self._after_their_column(start, targets)):
-            yield Mention("value", start, end, codes, 1.03)
+            yield Mention("value", start, end, codes, _AS_CODE)
         if not (any(map(str.isalpha, text)) or is_code or len(text) > 10 or len(words) > 3):
             return  # a number or a date, whatever column has it as text
         if not {start, end} <= wording.edges and len(text) < 3 and text not in "男女":
             return  # a piece of some other Chinese word
         start, end, targets = _with_marks(wording.question, start, end, targets)
         is_marked = wording.is_marked(words) or is_signed(wording.question[start:end])
+        if not (targets := self._meant(text, words, is_marked, targets)):
+            return
+        if not is_marked and all(word.stem in self._names.words for word in words):
+            merit = _ALSO_A_NAME
+        elif is_marked and any(name.start == end + 1 for name in self._named):
+            merit = _BEFORE_A_NAME
+        else:
+            merit = _AS_CATEGORY if any(map(self._values.is_category, targets)) else _AS_VALUE
+        yield Mention("value", start, end, targets, merit * max(targets.values()))
+
+    def _meant(self, text: str, words: list[Word], is_marked: bool, targets: Scored) -> Scored:
+        """Those of the targets that words of this kind can be trusted to mean."""
         content = [word for word in words if word.text.lower() not in FUNCTION_WORDS]
-        if not content:
+        if not content:  # "The Who" or "ON", only as it is stored
             as_stored = is_marked and text != "I"
-            targets = {t: s for t, s in targets.items() if as_stored and t.value == text}
-        elif not is_marked:
-            is_a_name = len(content) == 1 and content[0].stem in self._names.words
-            if (len(text) == 1 and text.isascii()) or (is_a_name and len(words) > 1):
-                return  # "the mountain" is about the table
-            targets = {t: s for t, s in targets.items() if self._is_no_chance(t, content)}
-        if targets:
-            merit = 0.99 if any(map(self._values.is_category, targets)) else 0.97
-            # A name of the schema wins over a value of the same words, but for "Country tracks".
-            if not is_marked and all(word.stem in self._names.words for word in words):
-                merit = 0.58
-            elif is_marked and any(name.start == end + 1 for name in self._named):
-                merit = 1.01
-            yield Mention("value", start, end, targets, merit * max(targets.values()))
+            return {t: s for t, s in targets.items() if as_stored and t.value == text}
+        if is_marked:
+            return targets
+        is_a_name = len(content) == 1 and content[0].stem in self._names.words
+        if (len(text) == 1 and text.isascii()) or (is_a_name and len(words) > 1):
+            return {}  # "the mountain" is about the table
+        return {t: s for t, s in targets.items() if self._is_no_chance(t, content)}
 
     def _after_their_column(self, start: int, targets: Scored) -> Scored:
         """As in "postal code 70174"."""

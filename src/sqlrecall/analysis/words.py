@@ -99,7 +99,8 @@ def respelt(word: str) -> str:
     if is_english_word(word):
         return word
     speller = _speller()
-    near = sorted(other for other in speller.candidates(word) or () if other[0] == word[0].lower())
+    edits = speller.edit_distance_1(word) & speller.word_frequency.dictionary.keys()
+    near = sorted(other for other in edits if other[0] == word[0].lower())
     return max(near, key=speller.word_usage_frequency, default=word)
 
 

@@ -48,7 +48,7 @@ class Knowledge:
         confirmed = [note for note in notes if note.source == "confirmed"]
         if not confirmed or not (hidden := self._database.hidden):
             return confirmed
-        return [note for note in confirmed if not names_hidden(note, hidden, catalog)]
+        return [note for note in confirmed if not _names_hidden(note, hidden, catalog)]
 
     def _build_graph(
         self, catalog: Catalog, notes: list[Note], examples: list[Example]
@@ -59,7 +59,7 @@ class Knowledge:
         return self._last_graph
 
 
-def names_hidden(note: Note, hidden: Sequence[tuple[str, str | None]], catalog: Catalog) -> bool:
+def _names_hidden(note: Note, hidden: Sequence[tuple[str, str | None]], catalog: Catalog) -> bool:
     """Whether a note names an excluded table or column, as SQL or as words."""
     text = _plain(f"{note.subject} \n {note.text}")
 

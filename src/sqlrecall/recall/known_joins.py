@@ -18,7 +18,7 @@ def find_column(catalog: Catalog, name: str) -> tuple[Table, Column] | None:
     return None
 
 
-def find_key(catalog: Catalog, left: Iterable[str], right: Iterable[str]) -> ForeignKey | None:
+def _find_key(catalog: Catalog, left: Iterable[str], right: Iterable[str]) -> ForeignKey | None:
     """The key between two lists of columns, if each list is of one table and they pair up."""
     sides = []
     for names in (left, right):
@@ -33,7 +33,7 @@ def find_key(catalog: Catalog, left: Iterable[str], right: Iterable[str]) -> For
 
 
 def key_of(note: Note, catalog: Catalog) -> ForeignKey | None:
-    return find_key(catalog, note.subject.split(","), note.text.split(","))
+    return _find_key(catalog, note.subject.split(","), note.text.split(","))
 
 
 def sides_of(key: ForeignKey) -> tuple[str, str]:
@@ -103,7 +103,7 @@ def _keys_in(catalog: Catalog, joins: Iterable[str]) -> Iterator[ForeignKey]:
     between: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for join in joins:
         left, right = sorted(join.partition("=")[::2])
-        if key := find_key(catalog, [left], [right]):
+        if key := _find_key(catalog, [left], [right]):
             between[key.table, key.target].append((key.columns[0], key.target_columns[0]))
     for (table, target), pairs in between.items():
         columns, targets = zip(*sorted(pairs), strict=True)

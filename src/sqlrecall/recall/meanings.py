@@ -30,24 +30,24 @@ class Meaning(NamedTuple):
     chances: Array  # of each of `skeletons`
 
 
+class _Learned(NamedTuple):
+    predictor: DensePredictor
+    revision: int  # of the library that it was fitted on
+    size: int  # the number of examples there
+
+
 class Meanings:
     def __init__(self, settings: Settings, folder: Path | None) -> None:
         self._embedder = Embedder(settings)
-        self._may_send_values = self._embedder.on_this_machine or settings.share_values
+        self._share_values = settings.share_values
         self._file = folder and folder / f"embeddings-{key(self._embedder.name):08x}.npz"
         self._lock = Lock()
         self._question = lru_cache(maxsize=16)(lambda text: self._embedder.embed([text])[0])
-        saved = read_arrays(self._file) if self._file else {}
-        self._known: dict[int, Array] = {}
-        self._predictor: DensePredictor | None = None
-        self._learned_from = np.zeros(2, np.int64)  # a revision, and its number of examples
-        if "learned_from" in saved:
-            self._known = dict(zip(saved["texts"].tolist(), saved["vectors"], strict=True))
-            self._learned_from = saved["learned_from"]
-        if "classes" in saved:
-            self._predictor = DensePredictor(saved["classes"], saved["matrix"])
-        self._fit: tuple[Fitted, Array] | None = None  # the vectors of its rows
+        self._known: dict[int, Array] = {}  # vectors, by the digest of their text
         self._unsaved = False
+        self._learned: _Learned | None = None
+        self._fitted_rows: tuple[Fitted, Array] | None = None  # the vectors of a fit's rows
+        self._load()
 
     def of(self, question: str, index: Index) -> Meaning | None:
         if not index.examples:
@@ -55,23 +55,18 @@ class Meanings:
         vector = self._question(question)
         with self._lock:
             if len(next(iter(self._known.values()), vector)) != len(vector):
-                self._known, self._fit, self._predictor = {}, None, None  # another model, one name
-            change = abs(len(index.examples) - self._learned_from[1])
-            if not self._predictor or change > _REFIT_SHARE * self._learned_from[1]:
-                self._learn(index)
-            if not self._fit or self._fit[0] is not index.fitted:
-                rows = np.flatnonzero(index.current)
-                vectors = np.zeros((len(index.current), len(vector)), np.float32)
-                vectors[rows] = self._vectors(list(map(index.example, rows.tolist())), len(vector))
-                self._fit = index.fitted, vectors
-            recent = self._vectors([index.examples[id] for id in index.recent], len(vector))
-            similarity = np.append(self._fit[1] @ vector, recent @ vector).clip(0, 1)
-            assert self._predictor
-            return Meaning(similarity, self._predictor.classes, self._predictor.chances(vector))
+                # Another model now answers to the same name.
+                self._known, self._fitted_rows, self._learned = {}, None, None
+            learned = self._learned
+            if not learned or abs(len(index.examples) - learned.size) > _REFIT_SHARE * learned.size:
+                learned = self._learn(index)
+            predictor = learned.predictor
+            similarity = self._similarity(vector, index)
+            return Meaning(similarity, predictor.classes, predictor.chances(vector))
 
     def warm(self, index: Index) -> None:
         with self._lock:
-            if index.examples and self._learned_from[0] != index.revision:
+            if index.examples and not (self._learned and self._learned.revision == index.revision):
                 self._learn(index)
 
     def close(self) -> None:
@@ -79,15 +74,26 @@ class Meanings:
             self._save()
         self._embedder.close()
 
-    def _learn(self, index: Index) -> None:
+    def _similarity(self, vector: Array, index: Index) -> Array:
+        if not self._fitted_rows or self._fitted_rows[0] is not index.fitted:
+            rows = np.flatnonzero(index.current)
+            vectors = np.zeros((len(index.current), len(vector)), np.float32)
+            vectors[rows] = self._vectors(list(map(index.example, rows.tolist())), len(vector))
+            self._fitted_rows = index.fitted, vectors
+        recent = self._vectors([index.examples[id] for id in index.recent], len(vector))
+        return np.append(self._fitted_rows[1] @ vector, recent @ vector).clip(0, 1)
+
+    def _learn(self, index: Index) -> _Learned:
         examples = list(index.examples.values())
         labels = [example.outline.sql_skeleton for example in examples]
         vectors = self._vectors(examples, -1)
-        self._predictor = DensePredictor.fit(vectors, labels, trust_in(examples))
-        self._learned_from = np.array([index.revision, len(examples)], np.int64)
+        predictor = DensePredictor.fit(vectors, labels, trust_in(examples))
+        self._learned = _Learned(predictor, index.revision, len(examples))
+        # The vectors of removed examples go.
         self._known = {_digest(self._text(e)): v for e, v in zip(examples, vectors, strict=True)}
         self._unsaved = True
         self._save()
+        return self._learned
 
     def _vectors(self, examples: list[Example], width: int) -> Array:
         texts = [self._text(example) for example in examples]
@@ -105,18 +111,30 @@ class Meanings:
 
     def _text(self, example: Example) -> str:
         # A generated question holds stored values that no user has typed.
-        hidden = example.source == "generated" and not self._may_send_values
-        return example.outline.question_skeleton if hidden else example.question
+        if example.source != "generated" or self._share_values or self._embedder.on_this_machine:
+            return example.question
+        return example.outline.question_skeleton
+
+    def _load(self) -> None:
+        saved = read_arrays(self._file) if self._file else {}
+        if "texts" in saved:
+            self._known = dict(zip(saved["texts"].tolist(), saved["vectors"], strict=True))
+        if "classes" in saved:
+            predictor = DensePredictor(saved["classes"], saved["matrix"])
+            self._learned = _Learned(predictor, *saved["learned_from"].tolist())
 
     def _save(self) -> None:
-        if self._file and self._unsaved and self._known:
-            arrays = {
-                "texts": np.array(list(self._known), np.uint64),
-                "vectors": np.array(list(self._known.values()), np.float16),
-                "learned_from": self._learned_from,
-            }
-            write_arrays(self._file, arrays | (vars(self._predictor) if self._predictor else {}))
-            self._unsaved = False
+        if not (self._file and self._unsaved and self._known):
+            return
+        arrays = {
+            "texts": np.array(list(self._known), np.uint64),
+            "vectors": np.array(list(self._known.values()), np.float16),
+        }
+        if learned := self._learned:
+            arrays["learned_from"] = np.array([learned.revision, learned.size], np.int64)
+            arrays |= vars(learned.predictor)
+        write_arrays(self._file, arrays)
+        self._unsaved = False
 
 
 def _digest(text: str) -> int:

@@ -43,7 +43,7 @@ class Recaller:
         self, analysis: Analysis, database_name: str, trace: Trace, keep: Callable[[Example], bool]
     ) -> list[Recalled]:
         with trace.step("recall") as step:
-            found = self._search.recall(analysis, database_name, self._settings)
+            found = self._search.recall(analysis, database_name)
             recalled = [one for one in found if keep(one.example)]
             step.details["examples"] = [
                 {

@@ -32,12 +32,14 @@ class Scope:
         # Two examples of one group teach the same thing.
         self.groups = np.where(self.own, rows["template"], rows["skeleton"])
 
+        # The distinct skeletons are numbered. Rows and each predictor's classes map to the numbers.
         self._skeletons, first = np.unique(rows["skeleton"][live], return_index=True)
         self._row_of_skeleton = np.flatnonzero(live)[first]
         self._skeleton_of_row = positions(self._skeletons, rows["skeleton"])
         self._general = index.fitted.predictors.get("")
         self._general_class = positions(_classes(self._general), self._skeletons)
 
+        # The local classes are templates. One that no row has now maps past the last number.
         self._local = index.fitted.predictors.get(str(key(database))) or self._quick_fit()
         self._local_class = np.where(
             self.own, positions(_classes(self._local), rows["template"]), -1
@@ -45,6 +47,7 @@ class Scope:
         self._skeleton_of_class = np.full(len(_classes(self._local)), len(self._skeletons))
         known = self._local_class >= 0
         self._skeleton_of_class[self._local_class[known]] = self._skeleton_of_row[known]
+
         trust = np.where(rows["generated"], GENERATED_TRUST, 1)
         own, foreign = trust[self.own].sum(), trust[live & ~self.own].sum()
         self._local_share = own and _MOST_LOCAL_SHARE * own / (own + min(foreign, _OWN_FOR_HALF))
@@ -63,9 +66,8 @@ class Scope:
             chances += (1 - self._local_share) * pick(general, self._general_class)
         if meaning:
             at = positions(meaning.skeletons, self._skeletons)
-            chances *= pick(meaning.chances, at, meaning.chances.mean()) ** self._say_of_meaning(
-                views
-            )
+            by_meaning = pick(meaning.chances, at, meaning.chances.mean())
+            chances *= by_meaning ** self._say_of_meaning(views)
         chances *= self._coverage / (chances.sum() or 1)
         best = np.argsort(-chances)[:LISTED]
         return tuple((self._skeleton(i), float(chances[i])) for i in best if chances[i] > 0)

@@ -20,6 +20,7 @@ _views_of = lru_cache(maxsize=16)(views_of)
 
 class Search:
     def __init__(self, library: Library, settings: Settings) -> None:
+        self._settings = settings
         self._upkeep = Upkeep(library)
         self._scopes = Derived(lambda index: lru_cache(_MAX_SCOPES)(partial(Scope, index)))
         self._meanings = Meanings(settings, library.index_dir) if settings.embedding_model else None
@@ -29,11 +30,12 @@ class Search:
         scope = self._scope(database)
         return scope.likely_skeletons(views, self._meaning(linked.question, scope))
 
-    def recall(self, analysis: Analysis, database: str, settings: Settings) -> list[Recalled]:
+    def recall(self, analysis: Analysis, database: str) -> list[Recalled]:
         question, hints = analysis.linked.question, analysis.linked.hints
         views = _views_of(question, analysis.question_skeleton, analysis.keywords, hints)
         scope = self._scope(database)
-        return recall_examples(scope, analysis, views, self._meaning(question, scope), settings)
+        meaning = self._meaning(question, scope)
+        return recall_examples(scope, analysis, views, meaning, self._settings)
 
     def warm(self) -> None:
         index = self._upkeep.warm()

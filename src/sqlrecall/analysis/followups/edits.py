@@ -67,7 +67,7 @@ def _relation_for(old: Part, new: Part, fragment: Fragment, body: str) -> tuple[
     if new.kind == "rank" and not old.lead and new.relation in ("top", "first", "前"):
         return "", ""
     if new.relation in ("not", "other than") and old.is_plain:
-        return f"not {old.lead}", ""
+        return f"not {_with_article_of(new, old.lead)}", ""
     if new.tail and not new.lead:
         return old.lead if old.relation in ("in", "of", "for", "在") else "", new.tail
     if not new.is_plain and new.relation != old.relation:
@@ -76,8 +76,8 @@ def _relation_for(old: Part, new: Part, fragment: Fragment, body: str) -> tuple[
         if _needs_no_preposition(new.text):
             return "", ""
         return old.lead or (inside if RELATIVE_PERIOD.match(old.text) else ""), ""
-    if new.relation in ("in", "during") and not old.is_plain:
-        return inside and new.lead, ""
+    if new.relation in ("in", "during", "在") and not old.is_plain:
+        return new.lead if has_chinese(new.lead) == has_chinese(body) else inside or "在", ""
     # "Since 2022" and "between 2021 and 2022" both become "in 2024" after "only 2024".
     loses_an_end = old.several and not new.several and old.relation in ("between", "from", "从")
     is_bounded = new.kind == "time" and not old.is_plain and new.is_plain
@@ -87,8 +87,12 @@ def _relation_for(old: Part, new: Part, fragment: Fragment, body: str) -> tuple[
         return inside if new.kind == "time" else "", ""  # "5 to 10" is not "over 5 to 10"
     # The article goes with the value, unless a noun follows: "in the UK", "the Jazz tracks".
     if new.kind == "value" and (new.lead.endswith("the ") or not body[old.end :].strip()):
-        return old.lead.removesuffix("the ") + "the " * new.lead.endswith("the "), ""
+        return _with_article_of(new, old.lead), ""
     return old.lead, old.tail
+
+
+def _with_article_of(new: Part, lead: str) -> str:
+    return lead.removesuffix("the ") + ("the " if new.lead.endswith("the ") else "")
 
 
 def _needs_no_preposition(time: str) -> bool:

@@ -14,8 +14,11 @@ from sqlrecall.analysis.vocabulary import STOP_WORDS
 from sqlrecall.analysis.words import has_chinese, is_common, tokenize
 from sqlrecall.types import Linked
 
+_MAX_PARTS = 10  # each is compared with every earlier one
 _DEGREES = ("most", "least", "fewest")
 _GRAIN = re.compile(r"day|week|month|quarter|year|[天日周月季年]")
+_DURATION = re.compile(rf"second|minute|hour|秒|分钟|小时|{_GRAIN.pattern}")
+_MONEY = re.compile("cheap|dollar|euro|[$€£¥元]")
 _NAME = re.compile(r"[^\W\d]+(?:[ '’-][^\W\d]+)*")
 _COUNTING = re.compile(
     r"how (?:many|much)|number of|\bcount\b|total|多少|几|[总数][量额数]", re.IGNORECASE
@@ -46,6 +49,8 @@ def _merge_into(body: str, fragment: Fragment, linker: Linker) -> str:
     if moved := to_neighbouring_period(fragment.text, old_parts):
         return apply(body, moved)
     new_parts = _lone_value(fragment, new, old_parts, linker) or parts_of(new)
+    if len(new_parts) > _MAX_PARTS:
+        return _appended(body, fragment)
     own_words = _stems(without(fragment.text, new_parts)) - FILLER - (_stems(body) - STOP_WORDS)
     swaps = (
         list(_swapped_words(old, new, own_words, old_parts)) if fragment.intent == "swap" else []
@@ -55,11 +60,14 @@ def _merge_into(body: str, fragment: Fragment, linker: Linker) -> str:
         return _appended(body, fragment)
     edits, added, unreplaced = swaps, "", list(old_parts)
     for part in _as_meant(new_parts, old_parts, fragment):
-        if rival := _rival_of(part, unreplaced, fragment):
-            unreplaced.remove(rival)
-            edits.append(as_replacement(rival, part, fragment, body))
-        elif old_parts and part.kind in ("number", "value") and not (part.relation or part.targets):
-            return _appended(body, fragment)  # nothing says what the 6 of "and March 6?" is
+        rivals = _rivals_of(part, unreplaced, fragment)
+        is_loose = part.kind in ("number", "value") and not (part.relation or part.targets)
+        if len(rivals) == 1:
+            unreplaced.remove(rivals[0])
+            edits.append(as_replacement(rivals[0], part, fragment, body))
+        elif rivals or (is_loose and old_parts):
+            # Nothing says which end of "Paris to Berlin" a "London" is, or what "March 6"'s 6 is.
+            return _appended(body, fragment)
         else:
             added += as_addition(part, body)
     return apply(body, edits) + added
@@ -115,23 +123,44 @@ def _as_meant(new: Sequence[Part], old: Sequence[Part], fragment: Fragment) -> I
             yield part
 
 
-def _rival_of(new: Part, parts: Sequence[Part], fragment: Fragment) -> Part | None:
-    """The earlier part that the new one takes the place of."""
+def _rivals_of(new: Part, parts: Sequence[Part], fragment: Fragment) -> list[Part]:
+    """The earlier part that the new one takes the place of, or all that it fits equally."""
     rivals = [old for old in parts if old.kind == new.kind and same_column(old, new)]
     if fragment.intent == "swap" and new.family and not rivals:
         rivals = [old for old in parts if old.family == new.family]  # Paris leaves Brazil
     if new.kind == "number" and not new.relation and not rivals:
         rivals = [old for old in parts if old.kind == "rank"]
     if new.kind == "grouping" and not (fragment.intent == "swap" and fragment.marked):
-        rivals = [old for old in rivals if _GRAIN.search(old.text) and _GRAIN.search(new.text)]
+        rivals = [old for old in rivals if _is_by_time(old) and _is_by_time(new)]
+    if new.kind == "number":
+        rivals = [old for old in rivals if _measures_alike(old, new)]
     rivals = [old for old in rivals if not _both_hold(old, new, fragment)]
 
     def fit(old: Part) -> tuple[bool, ...]:
         columns = [part.targets[0].column for part in (old, new) if part.targets]
-        same_best = len(columns) == 2 and columns[0] == columns[1]
-        return old.relation == new.relation != "", same_best, bool(old.targets)
+        return (
+            old.relation == new.relation != "",
+            len(columns) == 2 and columns[0] == columns[1],
+            bool(old.targets),
+            old.is_excluded == new.is_excluded,
+            _is_by_time(old) == _is_by_time(new),
+        )
 
-    return max(rivals, key=fit, default=None)
+    best = max(map(fit, rivals), default=None)
+    return [old for old in rivals if fit(old) == best]
+
+
+def _is_by_time(part: Part) -> bool:
+    return part.kind == "grouping" and _GRAIN.search(part.text) is not None
+
+
+def _measures_alike(old: Part, new: Part) -> bool:
+    """A duration replaces no price, and a bare number no range."""
+    if old.several and not (new.several or new.relation):
+        return False
+    if _DURATION.search(new.text):
+        return bool(_DURATION.search(old.text))
+    return not (_DURATION.search(old.text) and _MONEY.search(new.lead + new.text))
 
 
 def _both_hold(old: Part, new: Part, fragment: Fragment) -> bool:

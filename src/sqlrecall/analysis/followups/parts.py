@@ -199,11 +199,11 @@ def _as_one_name(first: Part, gap: str, second: Part) -> Part | None:
     families = {part.family for part in (first, second) if part.targets}
     if not first.kind == second.kind == "value" or len(families) != 1 or None in families:
         return None
-    gaps = ("", " ", "的")
+    gaps = ["", " ", "的"]
     if first.targets and second.targets:
         # "Paris, Berlin" is a list. Dublin is both a city and a state, so only the best counts.
         is_list = _kind_of(first.targets[0]) == _kind_of(second.targets[0])
-        gaps += (", ", " in ") if families == {"place"} and not is_list else ()
+        gaps += [", ", " in "] if families == {"place"} and not is_list else []
     if gap not in gaps:
         return None
     pieces = (*(first.pieces or (first,)), second)

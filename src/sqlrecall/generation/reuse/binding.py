@@ -46,8 +46,8 @@ class Binding:
                 old.replace(exp.Literal.number(text.removeprefix("+")))
         pairs = zip(self.plan.pattern.mentions, self.mentions, strict=True)
         relabel(tree, [(old, new) for old, new in pairs if not new.same_as(old)], self.plan.catalog)
-        for node in tree.walk():
-            node.pop_comments()
+        for each in tree.walk():
+            each.pop_comments()
         return _edit_in_place(self.plan, tree, database) or render(tree, database.dialect)
 
 

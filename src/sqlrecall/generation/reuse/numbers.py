@@ -5,9 +5,8 @@ from itertools import permutations
 from sqlglot import exp
 
 from sqlrecall.analysis.quantities import Period, Quantity
-from sqlrecall.generation.reuse.forms import PARTS, PLAIN, forms_of, undress
+from sqlrecall.generation.reuse.forms import PARTS, PLAIN, Dressed, forms_of, undress
 from sqlrecall.generation.reuse.mentions import GRAMMAR
-from sqlrecall.generation.reuse.patterns import Origin
 from sqlrecall.generation.reuse.plans import Plan, Slot
 from sqlrecall.generation.reuse.sites import Site
 from sqlrecall.generation.reuse.staleness import is_fixed_time
@@ -31,14 +30,13 @@ def bind_quantity(plan: Plan, slot: Slot, new: Quantity) -> dict[Site, str] | No
             if before in GRAMMAR or not before:
                 return None
         core = forms_of(new, period, question.words_after(slot.mention)).get(origin.form)
-        if _asks_for_no_rows(site, new):
+        literal = undress(site.node.name)
+        if not (core and literal) or _asks_for_no_rows(site, new):
             return None
-        if core and "%" not in origin.form:
-            core = _spell_number(site, origin, old, new, core)
-        parts = undress(site.node.name)
-        if not (core and parts):
+        is_date = "%" in origin.form
+        if not is_date and not (core := _spell_number(site, literal, origin.form, old, new, core)):
             return None
-        bound[site] = parts.before + core + parts.after
+        bound[site] = literal.before + core + literal.after
     return bound
 
 
@@ -84,34 +82,49 @@ def _period(old: Period | None, new: Quantity) -> Period | None:
 
 
 def _spell_number(
-    site: Site, origin: Origin, old: Quantity, new: Quantity, core: str
+    site: Site, literal: Dressed, form: str, old: Quantity, new: Quantity, core: str
 ) -> str | None:
-    parts = undress(site.node.name)
-    whole = core.isdigit()
-    negative, was_negative = ((q.number or 0) < 0 for q in (new, old))
-    if not parts or len(core) > MAX_DIGITS:
+    """`core` as this literal must have it, or None if it cannot take such a number."""
+    if len(core) > MAX_DIGITS:
         return None
-    # "Ids 100,200" may be two.
     if site.is_match and "," in new.text and "," not in old.text:
+        return None  # "ids 100,200" may be two
+    is_offset = literal.after[1:].isalpha() or isinstance(site.node.parent, exp.Interval)
+    is_count = site.test is None or is_offset
+    if not (is_count or site.node.is_string):
+        return _as_number(site, literal, old, new, core)
+    if _is_negative(old) or _is_negative(new):
         return None
-    is_offset = parts.after[1:].isalpha() or isinstance(site.node.parent, exp.Interval)
-    if site.test is None or is_offset:
-        return core if whole and not (negative or was_negative) else None
-    if site.node.is_string:
-        # Text compares digit by digit, so the width is part of the value.
-        if origin.form in PARTS or (site.column is None and len(parts.core) == 2):
-            core = core.zfill(len(parts.core))
-        elif new.text.isascii() and new.text.isdigit() and origin.form == PLAIN:
-            core = new.text
-        same_width = len(core) == len(parts.core) or origin.form in PARTS
-        return core if same_width and not (negative or was_negative) else None
+    if is_count:
+        return core if core.isdigit() else None
+    return _as_text(site, literal, form, new, core)
+
+
+def _as_text(site: Site, literal: Dressed, form: str, new: Quantity, core: str) -> str | None:
+    """Text compares digit by digit, so the width is part of the value."""
+    if form in PARTS or (site.column is None and len(literal.core) == 2):
+        core = core.zfill(len(literal.core))
+    elif new.text.isascii() and new.text.isdigit() and form == PLAIN:
+        core = new.text
+    return core if len(core) == len(literal.core) or form in PARTS else None
+
+
+def _as_number(site: Site, literal: Dressed, old: Quantity, new: Quantity, core: str) -> str | None:
+    """With a sign where the binding must put one in place of the old literal's minus."""
     if new.number and new.text.startswith("0") and new.text.isdigit():
-        return None
-    if not whole and "." not in parts.core and site.subject and site.subject.find(exp.Div):
+        return None  # a code, whose zeros would be lost
+    is_new_fraction = not core.isdigit() and "." not in literal.core
+    if is_new_fraction and site.subject and site.subject.find(exp.Div):
         return None  # the division may drop the fraction
-    if whole and "." in parts.core and site.side is not site.node:
+    if core.isdigit() and "." in literal.core and site.side is not site.node:
         core += ".0"
-    signed = isinstance(site.node.parent, exp.Neg)
-    if signed != was_negative:
-        return core if signed and not negative else None
-    return f"-{core}" if negative else f"+{core}" if signed else core
+    has_minus = isinstance(site.node.parent, exp.Neg)
+    if has_minus != _is_negative(old):  # the minus is the query's own, as for "a loss of 5"
+        return core if has_minus and not _is_negative(new) else None
+    if _is_negative(new):
+        return f"-{core}"
+    return f"+{core}" if has_minus else core
+
+
+def _is_negative(quantity: Quantity) -> bool:
+    return (quantity.number or 0) < 0

@@ -66,7 +66,8 @@ class Paraphrases:
 
 
 def _is_logic(word: str) -> bool:
-    return is_extreme(word) or _LOGIC.fullmatch(word) is not None
+    # "The top five most sold" says no more than "the five most sold".
+    return (is_extreme(word) and word != "top") or _LOGIC.fullmatch(word) is not None
 
 
 def _numbered(wording: Wording) -> list[Word]:

@@ -88,9 +88,7 @@ class Reuser:
 def _matches(binding: Binding, texts: TextBinder) -> Iterator[Match]:
     for slot, mention in zip(binding.plan.slots, binding.mentions, strict=True):
         places = texts.columns_of(mention)
-        columns = [site.column for site in slot.sites if site.column]
-        taken = [
-            p for p in places if any((p.table, p.column) == (c.table, c.column) for c in columns)
-        ]
+        columns = {site.column.place for site in slot.sites if site.column}
+        taken = [target for target in places if target.place in columns]
         if taken:
             yield Match(mention.text, taken[0], tuple(p for p in places if p not in taken))

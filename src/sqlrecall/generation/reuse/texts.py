@@ -28,7 +28,7 @@ class StoredValues:
         self._columns: dict[tuple[str, str], dict[Wording, list[str]]] = {}
 
     def of(self, column: Target) -> dict[Wording, list[str]]:
-        name = column.table, column.column or ""
+        name = column.place
         if name not in self._columns:
             index: dict[Wording, list[str]] = {}
             for value in self.values.get(name, ()):
@@ -94,6 +94,13 @@ class TextBinder:
             return self._part_of_stored(site.column, mention, new)
         if stored:
             return self._held(site.column, new) or self._of_same_domain(site.column, new)
+        return self._without_rows(site, mention, old, new, is_open)
+
+    def _without_rows(
+        self, site: Site, mention: Mention, old: str, new: Mention, is_open: Callable[[], bool]
+    ) -> str | None:
+        """The value for a column of which no values are known."""
+        assert site.column is not None
         used = self._used(new.key)
         if site.column in used:
             return self._one_of(used[site.column], site)
@@ -119,7 +126,7 @@ class TextBinder:
         if self.columns_of(new) or _look(mention.text) != _look(new.text) or new.text.islower():
             return None
         word = re.compile(rf"(?<![A-Za-z]){re.escape(new.text)}")
-        values = self._stored.values[column.table, column.column or ""]
+        values = self._stored.values[column.place]
         return new.text if any(map(word.search, values)) else None
 
     def _held(self, column: Target, new: Mention) -> str | None:
@@ -127,7 +134,7 @@ class TextBinder:
         return new.text if self._holds(column, new.text) else None
 
     def _holds(self, column: Target, value: str) -> bool:
-        return bool(self._database.holds(column.table, column.column or "", value))
+        return bool(self._database.holds(*column.place, value))
 
     def _of_same_domain(self, column: Target, new: Mention) -> str | None:
         """A state with no rivers is still a state, if the rivers' states are among the states."""

@@ -85,20 +85,27 @@ def _roles(
         return ["name", "other"]
     if is_key or (column.kind == "number" and _IDENTIFIER.search(words)):
         return ["key"]
+    return ["other", *(role for role, fits in _uses(column, words, seen, stored).items() if fits)]
+
+
+def _uses(
+    column: Column, words: str, seen: Sequence[Any], stored: Sequence[Any]
+) -> dict[str, object]:
+    """Whether a column that is neither name nor key has each role that its kind allows."""
     # Engines disagree on where NULL sorts, so only full columns are ranked.
     full = None not in seen
     known = [value for value in seen if value is not None]
     if column.kind == "time" or (column.kind == "text" and _DATE.search(words)):
         sortable = all(_ISO_DAY.match(str(value)) for value in known or stored)
-        return ["other", *["date"] * sortable, *["order"] * (sortable and full)]
+        return {"date": sortable, "order": sortable and full}
     if column.kind == "number" and all(map(_is_number, known)):
         if _NOT_AN_AMOUNT.search(words) or (known and set(known) <= {0, 1}):
-            return ["other", "kind", *["year"] * (words.endswith(("year", "年份")) and full)]
-        roles = ["other", "amount", *["sum"] * (not _NOT_ADDITIVE.search(words))]
-        return [*roles, *["rank"] * full, *["age"] * (full and words in ("age", "年龄"))]
+            return {"kind": True, "year": full and words.endswith(("year", "年份"))}
+        is_age = full and words in ("age", "年龄")
+        return {"amount": True, "sum": not _NOT_ADDITIVE.search(words), "rank": full, "age": is_age}
     repeats = len(known) < 30 or len(set(map(str, known))) < 0.8 * len(known)
     is_kind = column.kind == "text" and repeats and (stored or not known)
-    return ["other", *["kind"] * bool(is_kind and not _PROSE.search(words))]
+    return {"kind": is_kind and not _PROSE.search(words)}
 
 
 def _usable(column: Column, stored: Sequence[Any], seen: Sequence[Any]) -> tuple[Any, ...]:

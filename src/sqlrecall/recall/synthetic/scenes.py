@@ -142,7 +142,8 @@ class Scene:
         return exp.Literal.string(text).sql(self._dialect)
 
     def _date(self, day: str, field: Field) -> str:
-        return "DATE " * (field.typed_time and self._dialect in _TYPED_DATES) + self._string(day)
+        is_typed = field.typed_time and self._dialect in _TYPED_DATES
+        return f"DATE {self._string(day)}" if is_typed else self._string(day)
 
 
 def _rounded(number: float) -> str:
