@@ -103,16 +103,14 @@ class Database:
 
     def holds(self, table: str, column: str, value: object) -> bool | None:
         """Whether a column holds a value, by the engine's own =. None if it could not tell."""
-        found = self.catalog.table(table)
-        known = found and found.column(column)
-        if not found or not known:
-            return None
-        condition = f"{self.quote(known.name)} = {dialects.literal(value, self.dialect)}"
-        sql = f"SELECT 1 FROM {self.table_sql(found)} WHERE {condition}"
-        try:
-            return bool(self.run(self._engine.first_rows(sql, 1), timeout=HOLDS_SECONDS).rows)
-        except (QueryError, DatabaseError):
-            return None
+        test = "IS NULL" if value is None else f"= {dialects.literal(value, self.dialect)}"
+        rows = self._first_row(table, column, test)
+        return None if rows is None else bool(rows)
+
+    def any_value(self, table: str, column: str) -> object:
+        """One of a column's values, or None if none was found."""
+        rows = self._first_row(table, column, "IS NOT NULL")
+        return rows[0][0] if rows else None
 
     def quote(self, name: str) -> str:
         return dialects.quote(name, self.dialect)
@@ -128,6 +126,18 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _first_row(self, table: str, column: str, test: str) -> Sequence[Sequence[object]] | None:
+        found = self.catalog.table(table)
+        known = found and found.column(column)
+        if not found or not known:
+            return None
+        name = self.quote(known.name)
+        sql = f"SELECT {name} FROM {self.table_sql(found)} WHERE {name} {test}"
+        try:
+            return self.run(self._engine.first_rows(sql, 1), timeout=HOLDS_SECONDS).rows
+        except (QueryError, DatabaseError):
+            return None
 
     def _admit(self, sql: str, visible: Visible) -> tuple[exp.Query, Guarded]:
         parsed = parse_query(sql, self.dialect)

@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.parsing import dialect_named, parse_query
 from sqlrecall.database.quoted_strings import resolve_quoted_strings
-from sqlrecall.database.spelling import mend_operators
+from sqlrecall.database.spelling import mend_operators, without_floor
 from sqlrecall.database.vocabulary import read_words
 from sqlrecall.errors import QueryError
 
@@ -86,7 +86,10 @@ def translate(sql: str, source: str, target: str) -> str:
 def render(tree: exp.Expr, dialect: str) -> str:
     """A tree as SQL. Unlike sqlglot's own `sql()`, it means what the parsed text meant."""
     try:
-        return mend_operators(tree.copy(), dialect).sql(dialect_named(dialect), copy=False)
+        sql = mend_operators(tree.copy(), dialect).sql(dialect_named(dialect), copy=False)
+        if dialect == "sqlite" and "'floor')" in sql and isinstance(tree, exp.Query):
+            return without_floor(parse_query(sql, dialect).tree).sql(dialect)
+        return sql
     except Exception:
         # On calls with missing arguments sqlglot fails with TypeError, IndexError and the like.
         raise QueryError(f"The query cannot be written for {dialect or 'this engine'}.") from None

@@ -5,7 +5,7 @@ MOD(x, 2) comes back as x % 2, which rounds x, and CAST(x AS NUMERIC) as a cast 
 are disguised from its parser, so that the tree holds them as they were written.
 """
 
-from sqlglot import exp
+from sqlglot import Dialect, exp, parse_one
 from sqlglot.parser import Parser
 from sqlglot.tokens import Token, TokenType
 
@@ -54,7 +54,9 @@ def reveal(tree: exp.Expr) -> None:
 def mend_operators(tree: exp.Expr, dialect: str) -> exp.Expr:
     """The tree, changed in place, without the forms that sqlglot would write wrongly."""
     holder = exp.Paren(this=tree)  # so that the root too can be replaced
-    for node in reversed(list(tree.find_all(exp.Not, exp.RegexpLike, exp.Mod, exp.Interval))):
+    for node in reversed(
+        list(tree.find_all(exp.Not, exp.RegexpLike, exp.Mod, exp.Interval, exp.ToChar))
+    ):
         if isinstance(node, exp.Not):
             _keep_negation_inside(node, dialect)
         elif isinstance(node, exp.RegexpLike) and dialect == "mysql" and not node.args.get("flag"):
@@ -66,7 +68,31 @@ def mend_operators(tree: exp.Expr, dialect: str) -> exp.Expr:
             node.replace(exp.Anonymous(this="MOD", expressions=[node.left, node.right]))
         elif isinstance(node, exp.Interval) and dialect == "duckdb":
             _keep_unit_inside(node)
+        elif isinstance(node, exp.ToChar) and dialect in ("sqlite", "duckdb"):
+            _keep_format(node)
     return holder.this
+
+
+def without_floor(tree: exp.Expr) -> exp.Expr:
+    """sqlglot adds months with 'floor', to which SQLite before 3.46 answers NULL."""
+    for call in reversed(list(tree.find_all(exp.Anonymous))):
+        if len(call.expressions) == 3 and call.expressions[2] == exp.Literal.string("floor"):
+            moment, step, _ = call.expressions
+            time = " || ' ' || TIME(:moment)" if call.name.upper() == "DATETIME" else ""
+            last = f"DATE(:moment, 'start of month', :step, '+1 month', '-1 day'){time}"
+            form = parse_one(f"MIN({call.name}(:moment, :step), {last})", "sqlite")
+            call.replace(exp.replace_placeholders(form, moment=moment, step=step))
+    return tree
+
+
+def _keep_format(call: exp.ToChar) -> None:
+    """TO_CHAR(day, 'YYYY-MM') would become a cast, which drops the format."""
+    if form := call.args.get("format"):
+        codes = Dialect.get_or_raise("postgres").format_time(form)
+        if codes and "%" in codes.name:
+            call.replace(exp.TimeToStr(this=call.this, format=codes))
+        else:
+            call.replace(exp.Anonymous(this="TO_CHAR", expressions=[call.this, form]))
 
 
 def _keep_negation_inside(node: exp.Not, dialect: str) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from sqlrecall.analysis.value_index import nearest
+from sqlrecall.analysis.spellings import nearest
 from sqlrecall.analysis.vocabulary import PLACEHOLDERS, STOP_WORDS
 from sqlrecall.analysis.words import Word, is_common, stem, tokenize
 from sqlrecall.types import Example

@@ -13,10 +13,13 @@ from sqlrecall.generation.repair import (
     dialect,
     grouping,
     joins,
+    logic,
     lookups,
     names,
     periods,
     ratios,
+    sqlite_syntax,
+    sqlite_types,
     values,
 )
 
@@ -26,7 +29,9 @@ Notes = tuple[str, ...]
 
 FOR_FAILING_QUERIES: tuple[Repair, ...] = (
     dialect.unquote_text,
-    dialect.rewrite_for_sqlite,
+    dialect.enclose_union_branches,
+    sqlite_syntax.rewrite_for_sqlite,
+    logic.read_as_meant,
     grouping.move_aggregates_to_having,
     grouping.add_missing_group,
     names.correct_table_names,
@@ -36,12 +41,16 @@ FOR_FAILING_QUERIES: tuple[Repair, ...] = (
     joins.add_missing_tables,
     names.guess_columns,
     names.qualify_ambiguous_columns,
+    grouping.compare_with_whole_table,
     periods.compare_with_periods,
     dialect.spell_names_as_stored,
 )
 FOR_VALID_QUERIES: tuple[Repair, ...] = (
     joins.mend_join_conditions,
     lookups.mend_lookups,
+    logic.read_as_meant,
+    logic.skip_nulls_under_not_in,
+    sqlite_types.mend_types,
     periods.compare_with_periods,
     ratios.keep_fractions,
     values.correct_values,
@@ -68,7 +77,8 @@ def repair(sql: str, context: Context) -> Repaired:
     with suppress(QueryError):
         better, notes = _apply(FOR_VALID_QUERIES, valid.tree, context)
         if notes:
-            return _checked(context.text(better), (*valid.notes, *notes), context)
+            valid = _checked(context.text(better), (*valid.notes, *notes), context)
+    sqlite_types.refuse_unknown_dates(valid.tree, context)
     return valid
 
 

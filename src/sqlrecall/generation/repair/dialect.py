@@ -4,12 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.database.dialects import render
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import lost_columns, origin, owners
-
-_DATE_PARTS = {"YEAR": "%Y", "MONTH": "%m", "DAY": "%d", "HOUR": "%H", "MINUTE": "%M"}
-_PART_FUNCTIONS = (exp.Year, exp.Month, exp.Day)
 
 
 def spell_names_as_stored(tree: exp.Expr, context: Context) -> Iterator[str]:
@@ -50,50 +46,14 @@ def unquote_text(tree: exp.Expr, context: Context) -> Iterator[str]:
             yield f"Read \"{column.name}\" as the text '{column.name}'."
 
 
-def rewrite_for_sqlite(tree: exp.Expr, context: Context) -> Iterator[str]:
-    """Common forms that SQLite lacks and that sqlglot does not translate."""
-    if context.catalog.dialect != "sqlite":
-        return
-    for node in reversed(list(tree.walk())):
-        if fixed := _date_part(node) or _quantified(node) or _now(node):
-            before = render(node, "")
-            node.replace(fixed)
-            yield f"Wrote {before} as {context.text(fixed)}."
-
-
-def _date_part(node: exp.Expr) -> exp.Expr | None:
-    if isinstance(node, exp.Extract):
-        part, moment = node.name.upper(), node.expression
-    elif isinstance(node, _PART_FUNCTIONS):
-        part, moment = node.key.upper(), node.this
-    else:
-        return None
-    if part not in _DATE_PARTS:
-        return None
-    digits = exp.Anonymous(this="STRFTIME", expressions=[exp.convert(_DATE_PARTS[part]), moment])
-    return exp.cast(digits, "int")
-
-
-def _now(node: exp.Expr) -> exp.Expr | None:
-    name = node.name.upper() if isinstance(node, exp.Anonymous) else ""
-    if name in ("NOW", "GETDATE"):
-        return exp.CurrentTimestamp()
-    return exp.CurrentDate() if name == "CURDATE" else None
-
-
-def _quantified(node: exp.Expr) -> exp.Expr | None:
-    """x > ALL (...) as NOT EXISTS, which agrees with it on empty subqueries too."""
-    if not isinstance(node, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.EQ | exp.NEQ):
-        return None
-    quantifier = node.expression
-    if not isinstance(quantifier, exp.All | exp.Any):
-        return None
-    query = quantifier.this.unnest().copy()
-    if not isinstance(query, exp.Select) or len(query.expressions) != 1:
-        return None
-    query.set("expressions", [exp.alias_(query.expressions[0].unalias(), "_each")])
-    test = type(node)(this=node.this.copy(), expression=exp.column("_each"))
-    rows = exp.select("1").from_(query.subquery())
-    if isinstance(quantifier, exp.Any):
-        return exp.Exists(this=rows.where(test))
-    return exp.Exists(this=rows.where(exp.paren(test).is_(exp.true()).not_())).not_()
+def enclose_union_branches(tree: exp.Expr, context: Context) -> Iterator[str]:
+    """ORDER BY and LIMIT before a UNION are for that branch, and then so are those at its end."""
+    for union in list(tree.find_all(exp.SetOperation)):
+        if not isinstance(union.left, exp.Select) or not union.left.args.get("limit"):
+            continue
+        for clause in ("order", "limit"):
+            if isinstance(union.right, exp.Select) and (last := union.args.get(clause)):
+                union.right.set(clause, last.pop())
+        for branch in (union.left, union.right):
+            branch.replace(exp.select("*").from_(branch.subquery("branch")))
+        yield f"Kept each ORDER BY and LIMIT to its own side of the {union.key.upper()}."

@@ -22,6 +22,20 @@ def move_aggregates_to_having(tree: exp.Expr, context: Context) -> Iterator[str]
             yield f"Moved {context.text(exp.and_(*moved))} from WHERE to HAVING."
 
 
+def compare_with_whole_table(tree: exp.Expr, context: Context) -> Iterator[str]:
+    """price > AVG(price), where no other condition or table could narrow the average."""
+    for select in list(tree.find_all(exp.Select)):
+        where, source = select.args.get("where"), select.args.get("from_")
+        test = where and where.this.unnest()
+        if not source or any(map(select.args.get, ("joins", "group"))):
+            continue
+        if isinstance(test, exp.Predicate) and isinstance(test.this, exp.Column):
+            other = test.args.get("expression")
+            if other and _aggregates(other, select) and not _has_plain_column(other, select):
+                yield f"Took {context.text(other)} over all of {context.text(source.this)}."
+                other.replace(exp.select(other.copy()).from_(source.this.copy()).subquery())
+
+
 def add_missing_group(tree: exp.Expr, context: Context) -> Iterator[str]:
     """Plain columns tested or sorted by an aggregate can only be meant as its groups."""
     for select in tree.find_all(exp.Select):

@@ -1,4 +1,4 @@
-"""Repairs of a date that is compared with a whole year or month, as in `ordered_on = 2024`."""
+"""Repairs of a date compared with a whole period: `sold_on = 2024`, or a time with a day."""
 
 import datetime
 import re
@@ -7,53 +7,76 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from sqlrecall.analysis.quantities import Period, find_quantities
-from sqlrecall.errors import QueryError
 from sqlrecall.generation.queries.context import Context
-from sqlrecall.generation.queries.scopes import origin
-from sqlrecall.types import Place
+from sqlrecall.generation.queries.times import DAY, stored_moment
 
-_PROBE_SECONDS = 1.0
+_TESTS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In)
+_ONE_DAY = datetime.timedelta(days=1)
+# Where the question says otherwise than the operator does, the day's edge is left as written.
+_AGAINST = {
+    "gt": re.compile(r"\b(?:since|from|or after)\b|以来|起", re.IGNORECASE),
+    "lte": re.compile(r"(?<!or )\bbefore\b|[之以]前", re.IGNORECASE),
+}
 
 
 def compare_with_periods(tree: exp.Expr, context: Context) -> Iterator[str]:
-    for test in list(tree.find_all(exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)):
-        period = _period(test.expression)
-        place = period and origin(test.this, context.catalog)
-        if not period or not place or not _holds_days(place, context):
+    for test in list(tree.find_all(*_TESTS)):
+        found = [_period(side) for side in test.iter_expressions() if side is not test.this]
+        periods = [period for period in found if period]
+        if not periods or periods != found:
             continue
-        start, end = (
-            exp.Literal.string(day.isoformat())
-            for day in (period.first, period.last + datetime.timedelta(days=1))
-        )
-        column = test.this
-        ranges = {
-            "eq": exp.paren(exp.and_(column >= start, column < end)),
-            "gt": column >= end,
-            "gte": column >= start,
-            "lt": column < start,
-            "lte": column < end,
-        }
-        yield f"Read {context.text(test)} as {context.text(ranges[test.key])}."
-        test.replace(ranges[test.key])
+        is_of_days = all(period.unit == "day" for period in periods)
+        if is_of_days and not _means_whole_day(test, periods[-1], context):
+            continue
+        sample = stored_moment(test.this, context)
+        if sample and not (is_of_days and DAY.fullmatch(sample)):
+            fixed = _as_ranges(test, periods)
+            yield f"Read {context.text(test)} as {context.text(fixed)}."
+            test.replace(fixed)
 
 
 def _period(literal: exp.Expr) -> Period | None:
     found = find_quantities(literal.name) if isinstance(literal, exp.Literal) else []
     periods = found[0].periods if found and found[0].text == literal.name else ()
-    return periods[0] if periods and periods[0].unit in ("year", "quarter", "month") else None
+    if periods and (periods[0].unit in ("year", "quarter", "month") or DAY.fullmatch(literal.name)):
+        return periods[0]
+    return None
 
 
-def _holds_days(place: Place, context: Context) -> bool:
-    database, table = context.database, context.table_named(place[0])
-    column = table.column(place[1])
-    sample: object = next(iter(database.values().get(place, ())), None)
-    # SQLite keeps anything in a DATE column, bare years too.
-    if sample is None and column and column.kind == "time":
-        name = database.quote(column.name)
-        probe = f"SELECT {name} FROM {database.table_sql(table)} WHERE {name} IS NOT NULL LIMIT 1"
-        try:
-            sample = database.run(probe, timeout=_PROBE_SECONDS).rows
-        except QueryError:
-            return False
-        sample = sample and sample[0][0]
-    return re.match(r"\d{4}-\d\d-\d\d", str(sample)) is not None
+def _means_whole_day(test: exp.Expr, day: Period, context: Context) -> bool:
+    """A bare day is its midnight. That is right for the day after a period: < '2025-01-01'."""
+    if isinstance(test, exp.GTE | exp.LT):
+        return False
+    if isinstance(test, exp.EQ | exp.NEQ | exp.In):
+        return True
+    question = context.linked.question
+    is_named = any(day.first == p.last for q in find_quantities(question) for p in q.periods)
+    ends_month = (day.last + _ONE_DAY).day == 1
+    against = _AGAINST["gt" if isinstance(test, exp.GT) else "lte"]
+    return (is_named or ends_month) and not against.search(question)
+
+
+def _as_ranges(test: exp.Expr, periods: list[Period]) -> exp.Expr:
+    def since(period: Period) -> exp.Expr:
+        return test.this >= exp.Literal.string(period.first.isoformat())
+
+    def until(period: Period) -> exp.Expr:
+        return test.this < end_of(period)
+
+    def end_of(period: Period) -> exp.Expr:
+        return exp.Literal.string((period.last + _ONE_DAY).isoformat())
+
+    first, last = periods[0], periods[-1]
+    match test.key:
+        case "gt":
+            return test.this >= end_of(first)
+        case "gte":
+            return since(first)
+        case "lt":
+            return test.this < exp.Literal.string(first.first.isoformat())
+        case "lte":
+            return until(first)
+        case "between":
+            return exp.paren(exp.and_(since(first), until(last)))
+    within = exp.paren(exp.or_(*(exp.and_(since(one), until(one)) for one in periods)))
+    return exp.Not(this=within) if isinstance(test, exp.NEQ) else within

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from sqlrecall.analysis.value_index import key_of
+from sqlrecall.analysis.spellings import key_of
 from sqlrecall.analysis.words import name_words
 from sqlrecall.database.catalog import Table
 
