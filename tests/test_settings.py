@@ -17,6 +17,21 @@ def test_an_argument_beats_a_variable_which_beats_the_file(monkeypatch):
     assert settings.exclude == ("staff", "customer.email")
 
 
+def test_exclusions_add_up_unless_an_empty_list_clears_them(monkeypatch):
+    Path("sqlrecall.toml").write_text('exclude = ["*.email"]')
+    monkeypatch.setenv("SQLRECALL_EXCLUDE", "staff")
+    assert load_settings(exclude="audit").exclude == ("audit", "staff", "*.email")
+    assert load_settings(exclude=[]).exclude == ()
+
+
+def test_a_mistyped_variable_is_named_and_an_unrelated_one_is_left(monkeypatch):
+    monkeypatch.setenv("SQLRECALL_SERVICE_HOST", "10.0.0.1")
+    assert load_settings().host == "127.0.0.1"
+    monkeypatch.setenv("SQLRECALL_EXCLUDES", "staff")
+    with pytest.raises(SettingsError, match=r"SQLRECALL_EXCLUDES\. Is it SQLRECALL_EXCLUDE\?"):
+        load_settings()
+
+
 def test_a_key_does_not_follow_another_endpoint():
     Path("sqlrecall.toml").write_text('base_url = "http://127.0.0.1:1/v1"\napi_key = "k"')
     assert load_settings().api_key.get_secret_value() == "k"

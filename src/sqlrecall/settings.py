@@ -1,7 +1,10 @@
 """Every setting. Each has one name as a keyword, flag, SQLRECALL_* variable and TOML key."""
 
 import datetime
+import difflib
+import os
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -24,6 +27,7 @@ from pydantic_settings import (
 from sqlrecall.errors import SettingsError
 
 CONFIG_FILE = "sqlrecall.toml"
+_PREFIX = "SQLRECALL_"
 
 
 def _split_names(value: Any) -> Any:
@@ -51,7 +55,7 @@ def _setting(default: Any, description: str, **rules: Any) -> Any:
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="SQLRECALL_",
+        env_prefix=_PREFIX,
         env_ignore_empty=True,
         extra="forbid",
         frozen=True,
@@ -131,6 +135,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        _refuse_mistyped_variables()
         layers = [init_settings(), env_settings(), _read_config()]
         return (InitSettingsSource(settings_cls, _merge(layers)),)
 
@@ -160,7 +165,25 @@ def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
             if name.endswith("base_url") and merged.get(name, url) != url
         }
         merged = {name: value for name, value in layer.items() if name not in moved} | merged
-    return merged
+    return merged | _all_exclusions(layers)
+
+
+def _all_exclusions(layers: list[dict[str, Any]]) -> dict[str, Any]:
+    """Hiding one more table must not show another. Only an empty list sets aside those below it."""
+    lists = [_split_names(layer["exclude"]) for layer in layers if "exclude" in layer]
+    if not all(isinstance(names, list | tuple | set) for names in lists):
+        return {}  # validation says what is wrong
+    return {"exclude": [name for names in takewhile(bool, lists) for name in names]}
+
+
+def _refuse_mistyped_variables() -> None:
+    """Only near misses: a platform may set others, as Kubernetes does for a service of our name."""
+    known = [name.upper() for name in Settings.model_fields]
+    for variable in os.environ:
+        name = variable.upper().removeprefix(_PREFIX)
+        if name != variable.upper() and name not in known:
+            for meant in difflib.get_close_matches(name, known, 1, 0.8):
+                raise SettingsError(f"There is no variable {variable}. Is it {_PREFIX}{meant}?")
 
 
 def load_settings(**given: Any) -> Settings:
