@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, Literal
 
-from sqlrecall.errors import CancelledError
+from sqlrecall.errors import CancelledError, InputError
 
 Origin = Literal["reused", "generated", "declined"]
 # Only what a person confirmed is reused, and nothing proposed is used before its review.
@@ -145,6 +145,8 @@ class Trace(list[Step]):
     def __init__(
         self, on_step: Callable[[Step], None] | None = None, cancel: Event | None = None
     ) -> None:
+        if (on_step and not callable(on_step)) or (cancel and not hasattr(cancel, "is_set")):
+            raise InputError("on_step must be a function, and cancel a threading.Event.")
         super().__init__()
         self._on_step = on_step
         self.cancel = cancel

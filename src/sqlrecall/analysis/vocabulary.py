@@ -119,7 +119,8 @@ SYNONYMS = _groups("""
     quantity, qty; amount, amt; description, desc, descr; address, addr; identifier, id;
     account, acct; organization, organisation, org; manager, mgr; transaction, txn;
     latitude, lat; longitude, lng, lon; percentage, percent, pct; revenue, income, earnings;
-    apartment, apt; birthday, birthdate, dob; location, loc; year, yr; color, colour
+    apartment, apt; birthday, birthdate, dob; location, loc; year, yr; color, colour;
+    artist, musician
 """)
 
 # Words of names, as stems, that stand for two.

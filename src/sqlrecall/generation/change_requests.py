@@ -71,6 +71,8 @@ def asks_for_change(linked: Linked) -> bool:
     text = linked.question.lower().replace("’", "'")
     if _CHINESE.match(text) and not _CHINESE_QUESTION.search(text):
         return True
+    if _adds_a_row(linked):
+        return True
     if order := _ENGLISH.match(text):
         # "Grant recipients" and "Mark Twain" are not verbs where the database holds them.
         start = order.start("order")
@@ -78,3 +80,12 @@ def asks_for_change(linked: Linked) -> bool:
         if not is_held or re.match(rf"\w+ (?:{_OBJECT}|.* to |.*=)", text[start:]):
             return True
     return _AFTERTHOUGHT.search(text) is not None
+
+
+def _adds_a_row(linked: Linked) -> bool:
+    """As "Add customer John Smith" does, and "Add customer names" does not."""
+    table = next((link for link in linked.links if link.kind == "table"), None)
+    if not table or not re.fullmatch(f"{_POLITE}add ", linked.question[: table.start].lower()):
+        return False
+    is_a_name = any(link.kind == "column" and link.start == table.end + 1 for link in linked.links)
+    return not is_a_name and re.match(r" [A-Z'\"“]", linked.question[table.end :]) is not None

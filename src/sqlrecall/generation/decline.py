@@ -31,7 +31,7 @@ NOT_HELD = (
 _DERIVABLE_WORDS = (
     "revenue profit turnover margin income earnings churn growth trend retention bestseller seller "
     "expense expenditure performance conversion database schema column "
-    "purchase spender spending buyer shopper salesperson salespeople boss "
+    "sale purchase spender spending buyer shopper salesperson salespeople boss "
     "收入 营收 销售 销售额 营业额 利润 销量 增长 趋势 业绩 赚 卖 花 数据库 表"
 )
 _DERIVABLE = frozenset(map(stem, _DERIVABLE_WORDS.split()))

@@ -13,6 +13,8 @@ from sqlrecall.generation.judging.wishes import (
     cues_of,
     is_constant,
     negations,
+    number_of,
+    stated_values,
     unplaced_words,
 )
 from sqlrecall.generation.prompting.shots import Shot
@@ -48,6 +50,35 @@ def adapt(shot: Shot, context: Context) -> tuple[exp.Query, list[Doubt]] | None:
     ]
 
 
+def foreign_values(shots: list[Shot], notes: str, context: Context) -> frozenset[str]:
+    """What the examples' questions state, and this one does not say even in other words."""
+    asked = context.linked
+    found: set[str] = set()
+    for shot in shots:
+        known = context.linker.link(shot.example.question)
+        if _unplaced(asked) <= _unplaced(known):
+            replaced = [old for old in stated_values(known) if _has_successor(old, asked)]
+            found.update(*(_spellings(old) for old in stated_values(known) if old not in replaced))
+    found.difference_update(("0", "1"), *map(_spellings, stated_values(asked)))
+    return frozenset(value for value in found if value not in notes)
+
+
+def _has_successor(old: Link, asked: Linked) -> bool:
+    """Whether a value of the question may belong where the example has this one."""
+    return any(
+        _share_a_column(old, new) if old.targets and new.targets else not new.targets
+        for new in stated_values(asked)
+    )
+
+
+def _spellings(link: Link) -> set[str]:
+    return {target.value or "" for target in link.targets} or {number_of(link)}
+
+
+def _unplaced(linked: Linked) -> set[str]:
+    return set(map(stem, unplaced_words(linked)))
+
+
 def _share_a_column(old: Link, new: Link) -> bool:
     places = {target.place for target in old.targets}
     return any(target.place in places for target in new.targets)
@@ -55,7 +86,7 @@ def _share_a_column(old: Link, new: Link) -> bool:
 
 def _words(linked: Linked) -> set[str]:
     counts = {"count"} & cues_of(linked).keys()
-    return {*map(stem, unplaced_words(linked)), *counts}
+    return _unplaced(linked) | counts
 
 
 def _names(linked: Linked) -> set[str]:

@@ -20,6 +20,7 @@ class Context:
     graph: JoinGraph
     linker: Linker
     linked: Linked
+    foreign_values: frozenset[str] = frozenset()  # that only the examples shown ask about
 
     def identifier(self, name: str) -> exp.Identifier:
         return exp.to_identifier(name, quoted=self.database.quote(name) != name)

@@ -10,6 +10,7 @@ from sqlrecall.database.dialects import translate
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.repair import (
+    copies,
     dialect,
     grouping,
     joins,
@@ -48,6 +49,7 @@ FOR_FAILING_QUERIES: tuple[Repair, ...] = (
 FOR_VALID_QUERIES: tuple[Repair, ...] = (
     joins.mend_join_conditions,
     lookups.mend_lookups,
+    copies.drop_copied_conditions,
     logic.read_as_meant,
     logic.skip_nulls_under_not_in,
     sqlite_types.mend_types,
