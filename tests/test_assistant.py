@@ -1,3 +1,5 @@
+import pytest
+
 import sqlrecall
 from sqlrecall.database.results import to_json
 
