@@ -4,8 +4,10 @@ It is a softmax over the product of two vectors: the sum of the question's featu
 of the skeleton's parts. A rare skeleton so gains from all those that share a clause with it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +22,7 @@ _MAX_RIVALS = 1500  # classes that one step compares, so that a step's cost has 
 _MAX_SEEN = 250_000  # examples over all passes, past which a large library gets fewer passes
 _MAX_FEATURES = 100_000
 _FEW = 300  # among more examples than this, a feature of only one is noise
+_LIMITING = Lock()
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,20 @@ class _Vectors:
         self.values[used] -= change
 
 
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """BLAS's threads gain nothing on products this small, and spin where a model has a core."""
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as stack:
+        # The limit is the process's, so of two fits at once only one may set and restore it.
+        if _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(threadpool_limits(1, "blas"))
+        yield
+
+
+@_on_one_core()
 def _train(
     inputs: Any, labels: Sequence[str], trust: Array, recipe: Recipe
 ) -> tuple[Array, Bag, Array]:

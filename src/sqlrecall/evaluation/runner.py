@@ -19,7 +19,7 @@ from sqlrecall.types import Example, Step
 RECALL_DEPTH = 5
 # The predictor is fitted anew for each part that is left out, so a large library has few parts.
 MAX_ONE_BY_ONE = 200
-PARTS = 20
+PARTS = 10
 
 Order = Callable[[list[Case]], Iterable[Case]]
 
