@@ -13,7 +13,7 @@ from sqlrecall.analysis.phrases import RANKING, SUPERLATIVE
 from sqlrecall.analysis.words import HAN, fold
 
 Wording = tuple[str, ...]
-TEXT, NUMBER, DATE = SLOTS = ("<text>", "<number>", "<date>")
+TEXT, NUMBER, DATE = "<text>", "<number>", "<date>"
 
 _TOKEN = re.compile(
     rf"[{HAN}]|(?:(?<![\w.])\.)?\d+(?:[.,:]\d+)*(?![^\W_{HAN}])|[^\W_{HAN}]+"

@@ -3,6 +3,7 @@
 A reading is a DuckDB expression of the cell `@`, which is NULL where the cell does not fit.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +82,14 @@ _READINGS = (
     ),
     Reading("boolean", "", "CASE lower(@) WHEN 'true' THEN true WHEN 'false' THEN false END"),
 )
+# A spreadsheet's date that lost its format. Days since 1960 or 1970 stay below this range.
+_SERIAL_DAY = Reading(
+    "time",
+    "",
+    r"IF(regexp_full_match(@, '([34]\d|5[0-4])\d{3}'), "
+    "DATE '1899-12-30' + TRY_CAST(@ AS INTEGER), NULL)",
+)
+_NAMES_A_DATE = re.compile(r"(?i:(^|[ _])date|[ _](on|at)$)(?![a-z])|Date$|日期")
 _FIXES = {"number": "without thousands separators", "time": "as YYYY-MM-DD"}
 
 
@@ -103,9 +112,11 @@ class _Column:
     def __init__(self, connection: Any, name: str, title: str) -> None:
         self._connection, self._name, self.title = connection, name, title
         self.is_empty = self._ask("SELECT count(@) = 0 FROM temp.cells")[0]
+        serial = [_SERIAL_DAY] if _NAMES_A_DATE.search(title) else []
         # Most readings fail within the first few cells.
-        likely = self._fitting(list(_READINGS), f"LIMIT {_SAMPLE_ROWS}")
-        self.readings = likely and self._fitting(likely, "")
+        likely = self._fitting([*serial, *_READINGS], f"LIMIT {_SAMPLE_ROWS}")
+        fitting = likely and self._fitting(likely, "")
+        self.readings = serial if _SERIAL_DAY in fitting else fitting
         if self.readings and self.readings[0].kind == "number" and self._mixes_units():
             self.readings = []
 
