@@ -1,4 +1,4 @@
-"""Reused answers under load: many HTTP clients on loopback, then one MCP client.
+"""Reused answers under load: many HTTP clients on loopback.
 
 python -m benchmarks.load [--clients 50] [--seconds 60] [--examples 1000]
 
@@ -18,12 +18,10 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
-from mcp import Client, StdioServerParameters
 
 import sqlrecall
 from sqlrecall.types import Example
@@ -34,7 +32,6 @@ CUSTOMERS = 2000
 QUESTION = "How many customers in {} are older than {}?"
 SQL = "SELECT COUNT(*) FROM customer WHERE country = '{}' AND age > {}"
 MEMORY_SAMPLES = 6
-MCP_CALLS = 200
 
 
 def build(folder: Path, examples: int) -> tuple[list[str], list[tuple[str, int]]]:
@@ -123,26 +120,6 @@ async def load(url: httpx.URL, token: str, cases: list, clients: int, seconds: f
     return tally["errors"]
 
 
-async def through_mcp(flags: list[str], cases: list) -> None:
-    arguments = ["-m", "sqlrecall", "mcp", *flags]
-    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
-    tools = {
-        "ask": lambda question: {"question": question},
-        "recall_examples": lambda question: {"question": question},
-        "describe_tables": lambda _: {},
-        "run_query": lambda _: {"sql": SQL.format("Kenya", 30)},
-    }
-    async with Client(server) as agent:
-        for tool, arguments_for in tools.items():
-            marks = []
-            for question, _ in cases[:MCP_CALLS]:
-                result = await agent.call_tool(tool, arguments_for(question))
-                if result.is_error:
-                    sys.exit(result.content[0].text)
-                marks.append(time.perf_counter())
-            print(f"MCP {tool}:", latency([end - start for start, end in pairwise(marks)]))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=50)
@@ -164,7 +141,6 @@ def main() -> None:
                 )
             finally:
                 server.terminate()
-        asyncio.run(through_mcp(flags, cases))
     sys.exit(bool(errors))
 
 
