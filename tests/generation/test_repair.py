@@ -109,6 +109,8 @@ def test_a_malformed_call_fails_as_a_query_and_not_as_a_crash(postgres_url, stor
         ("Purchases per customer", "COUNT(*) / (SELECT COUNT(*) FROM customer)", 0.8),
         ("What share is big?", "SUM(quantity > 3) / COUNT(*)", 0.25),
         ("How many dozens were sold?", "SUM(quantity) / 16", 0.5),
+        ("Half of all that was sold", "SUM(quantity) * (1 / 2)", 4),
+        ("Days in a quarter", "MAX(365 / 4)", 91),
         ("The band of the largest", "MAX(quantity) / 3 * 3", 3),
         ("Whole purchases a customer", "COUNT(*) / (SELECT COUNT(*) FROM customer)", 0),
     ],

@@ -32,9 +32,11 @@ def keep_fractions(tree: exp.Expr, context: Context) -> Iterator[str]:
 
 
 def _makes_bands(division: exp.Div) -> bool:
-    """Dividing by a constant may be meant to round, as in age / 10 * 10 or OFFSET COUNT(*) / 2."""
+    """Dividing by a constant may be meant to round: age / 10 * 10 or 365 / 4, not 1 / 2."""
     if not isinstance(division.right, exp.Literal):
         return False
+    if not division.find(exp.Column, exp.Count):
+        return not (division.left.is_int and division.left.to_py() < division.right.to_py())
     if division.find_ancestor(exp.Limit, exp.Offset, exp.EQ, exp.In):
         return True
     select, outer = division.parent_select, division.parent
