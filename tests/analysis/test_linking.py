@@ -150,3 +150,10 @@ def test_the_halves_of_a_name_are_of_one_table(make_database):
         linked = Linker(database, lambda: JoinGraph(())).link("What did Ana Lima get?")
     places = [link.targets[0].place for link in linked.links]
     assert places == [("buyer", "first"), ("buyer", "last")]
+
+
+def test_a_unit_after_a_number_is_no_stored_value(make_database):
+    path = make_database("CREATE TABLE site (state TEXT); INSERT INTO site VALUES ('MB');")
+    with open_database(load_settings(db=path)) as database:
+        link = Linker(database, lambda: JoinGraph(())).link
+        assert link("Sites over 100 MB in MB").skeleton == "TABLE over NUMBER MB in VALUE"

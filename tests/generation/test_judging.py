@@ -52,7 +52,34 @@ DOUBTED = [
     ("Emails of customers", "SELECT city FROM customer", ["unused column", "unasked column"]),
     ("Emails of customers", "SELECT email, email FROM customer", ["repeated column"]),
     ("Emails of customers", f"SELECT email {JOINED}", ["idle table"]),
-    ("Emails of customers", "SELECT email FROM customer LIMIT 9", ["invented value"]),
+    ("Emails of customers", "SELECT email FROM customer LIMIT 1", ["unasked limit"]),
+    (
+        "Count customers",
+        "SELECT COUNT(*) FROM customer WHERE id > 9",
+        ["invented value", "unasked column"],
+    ),
+    ("List customers", "SELECT COUNT(*) FROM customer", ["unasked count", "unasked total"]),
+    (
+        "Count customers by city",
+        "SELECT COUNT(DISTINCT city) FROM customer",
+        ["missing group", "unasked column"],
+    ),
+    (
+        "Count customers with a missing city",
+        "SELECT COUNT(*) FROM customer WHERE city IS NULL",
+        ["unasked column"],
+    ),
+    ("Which customers have an email?", "SELECT email FROM customer", ["unnamed rows"]),
+    (
+        "Count purchases per year",
+        "SELECT STRFTIME('%Y', bought_on), COUNT(*) FROM purchase GROUP BY 1",
+        [],
+    ),
+    (
+        "The cheapest product",
+        "SELECT title FROM product GROUP BY title ORDER BY COUNT(*) LIMIT 1",
+        ["unasked count", "unasked column"],
+    ),
     ("Count prices under 9", "SELECT COUNT(*) FROM product WHERE price > 9", ["wrong comparison"]),
     (
         "Emails of customers not in Brazil",

@@ -171,27 +171,3 @@ def test_an_advanced_query_is_not_overruled(store, small):
     with sqlrecall.connect(store, model=model) as shop:
         shop.examples.add("Sort products by price", "SELECT title FROM product ORDER BY price")
         assert shop.ask("Rank the products by price").sql == sql
-
-
-SOLD = (
-    "SELECT SUM(purchase.quantity * 1) FROM purchase "
-    "JOIN customer ON customer.id = purchase.customer_id WHERE customer.country = 'Brazil'"
-)
-
-
-@pytest.mark.parametrize(
-    ("question", "total"),
-    [
-        ("What is the total quantity?", 8),
-        ("What is the total quantity of customers in Brazil, all told?", 3),
-        ("What is the total quantity in the land of samba?", 3),
-    ],
-)
-def test_a_small_model_does_not_keep_a_filter_that_only_the_example_asked_for(
-    store, question, total
-):
-    with sqlrecall.connect(store, model=Scripted([SOLD], small=True), reuse=False) as shop:
-        shop.examples.add("What is the total quantity of customers in Brazil?", SOLD)
-        answer = shop.ask(question)
-    assert answer.rows == [(total,)]
-    assert ("customer" in answer.sql) == (total == 3)

@@ -11,6 +11,7 @@ from sqlrecall.analysis.name_index import NameIndex
 from sqlrecall.analysis.name_mentions import close_names, exact_names
 from sqlrecall.analysis.spellings import close_values
 from sqlrecall.analysis.targets import rank_targets
+from sqlrecall.analysis.units import FACTORS
 from sqlrecall.analysis.value_index import ValueIndex
 from sqlrecall.analysis.value_mentions import ValueFinder
 from sqlrecall.analysis.vocabulary import FUNCTION_WORDS
@@ -77,7 +78,15 @@ def _mentions(wording: Wording, names: NameIndex, values: ValueIndex) -> list[Me
     unread = [word for word in wording.words if word.start not in sure]
     unread = [word for word in unread if word.text.lower() not in FUNCTION_WORDS]
     found += [*close_names(wording, names, unread), *finder.close(unread)]
-    return best_reading([*found, *proper_names(wording, sure)])
+    found += proper_names(wording, sure)
+    return best_reading(mention for mention in found if not _is_unit(question, mention))
+
+
+def _is_unit(question: str, mention: Mention) -> bool:
+    """The MB of "100 MB" is no province."""
+    if mention.kind == "name" or question[mention.start : mention.end].lower() not in FACTORS:
+        return False
+    return question[: mention.start].rstrip()[-1:].isdigit()
 
 
 def _link(question: str, mention: Mention, targets: list[Target]) -> Link:

@@ -1,5 +1,6 @@
 """Put queries through repair, the check and a short run, and keep those that pass."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,13 +9,14 @@ from sqlglot import exp
 from sqlrecall.analysis.skeletons import template_and_skeleton
 from sqlrecall.database.results import Result
 from sqlrecall.errors import QueryError, QueryTimeoutError
+from sqlrecall.generation.amendments import amend
 from sqlrecall.generation.judging.candidates import Candidate, is_empty, structure_fit
 from sqlrecall.generation.judging.doubts import SETTLED_BY_PRECEDENT, find_doubts
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import computes
 from sqlrecall.generation.prompting.briefing import Briefing
-from sqlrecall.generation.repair import as_written, repair
+from sqlrecall.generation.repair import Repaired, as_written, repair
 from sqlrecall.settings import Settings
 from sqlrecall.types import Analysis, Trace
 
@@ -30,6 +32,7 @@ class Trials:
     settings: Settings
     trace: Trace
     run: bool
+    small: bool  # the model
     candidates: list[Candidate] = field(default_factory=list)
 
     def enter(self, sql: str, made: Candidate | None = None) -> QueryError | None:
@@ -66,6 +69,8 @@ class Trials:
     def _try(self, sql: str, made: Candidate | None) -> Candidate:
         mend = repair if self.settings.repair else as_written
         sql, tree, repairs = mend(sql, self.roles.context)
+        if self.small and self.settings.repair and not made:
+            sql, tree, repairs = self._amended(Repaired(sql, tree, repairs))
         appraised = made or self.appraise(tree)
         result = self._run_briefly(sql) if self.run else None
         doubts = [*appraised.doubts, NO_ROWS] if result and is_empty(result) else appraised.doubts
@@ -78,6 +83,14 @@ class Trials:
             result=result,
             by_model=not made,
         )
+
+    def _amended(self, query: Repaired) -> Repaired:
+        tree, notes = amend(query.tree, self.roles, self.briefing)
+        if notes:
+            with suppress(QueryError):
+                checked = as_written(self.roles.context.text(tree), self.roles.context)
+                return checked._replace(notes=(*query.notes, *notes))
+        return query
 
     def _run_briefly(self, sql: str) -> Result | None:
         seconds = min(TRIAL_SECONDS, self.settings.timeout)

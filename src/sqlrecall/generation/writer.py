@@ -7,7 +7,6 @@ from sqlrecall.analysis.linking import Linker
 from sqlrecall.database import Database
 from sqlrecall.database.results import Result
 from sqlrecall.errors import QueryError
-from sqlrecall.generation.filling.precedents import foreign_values
 from sqlrecall.generation.judging.candidates import choose
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.matches import matches_of
@@ -54,10 +53,7 @@ class Writer:
         context = Context(self._database, catalog, graph, self._linker, analysis.linked)
         notes = self._knowledge.notes_for(analysis.linked)
         briefing = brief(self._template, context, recalled, notes, model, self._settings, trace)
-        if model.small:
-            foreign = foreign_values(briefing.shots, briefing.prompt.fields["notes"], context)
-            context = replace(context, foreign_values=foreign)
-        trials = Trials(Roles(context), analysis, briefing, self._settings, trace, run)
+        trials = Trials(Roles(context), analysis, briefing, self._settings, trace, run, model.small)
         request = _first_request(model, briefing)
         for attempt in range(1, self._settings.attempts + 1):
             reply = _ask(model, request, trace)

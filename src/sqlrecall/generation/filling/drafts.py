@@ -15,7 +15,8 @@ from sqlrecall.database.parsing import dialect_named
 from sqlrecall.generation.filling.blanks import assign_values, is_blank, make_room, write_value
 from sqlrecall.generation.filling.from_clauses import add_sources
 from sqlrecall.generation.filling.search import Blank, best_columns
-from sqlrecall.generation.judging.roles import GROUPED, Roles, is_label, role_of
+from sqlrecall.generation.judging.roles import GROUPED, Roles, role_of
+from sqlrecall.generation.judging.subjects import is_label
 from sqlrecall.generation.judging.wishes import computes, descends
 from sqlrecall.types import Link, Place
 

@@ -7,15 +7,14 @@ from sqlglot import exp
 
 from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.vocabulary import CUES
-from sqlrecall.analysis.words import stem, tokenize
+from sqlrecall.analysis.words import tokenize
 from sqlrecall.generation.judging.reading import Doubt
 from sqlrecall.generation.judging.wishes import (
     cues_of,
     is_constant,
     negations,
-    number_of,
-    stated_values,
-    unplaced_words,
+    share_a_column,
+    unplaced_stems,
 )
 from sqlrecall.generation.prompting.shots import Shot
 from sqlrecall.generation.queries.context import Context
@@ -29,7 +28,7 @@ def adapt(shot: Shot, context: Context) -> tuple[exp.Query, list[Doubt]] | None:
     """None unless both questions ask for the same operations on as many stored values."""
     asked, known = context.linked, context.linker.link(shot.example.question)
     old, new = _values(known, context), _values(asked, context)
-    alike = len(old) == len(new) and all(map(_share_a_column, old, new))
+    alike = len(old) == len(new) and all(map(share_a_column, old, new))
     is_relative = RELATIVE_PERIOD.search(asked.question)
     if not alike or is_relative or _operations(asked) != _operations(known):
         return None
@@ -50,43 +49,9 @@ def adapt(shot: Shot, context: Context) -> tuple[exp.Query, list[Doubt]] | None:
     ]
 
 
-def foreign_values(shots: list[Shot], notes: str, context: Context) -> frozenset[str]:
-    """What the examples' questions state, and this one does not say even in other words."""
-    asked = context.linked
-    found: set[str] = set()
-    for shot in shots:
-        known = context.linker.link(shot.example.question)
-        if _unplaced(asked) <= _unplaced(known):
-            replaced = [old for old in stated_values(known) if _has_successor(old, asked)]
-            found.update(*(_spellings(old) for old in stated_values(known) if old not in replaced))
-    found.difference_update(("0", "1"), *map(_spellings, stated_values(asked)))
-    return frozenset(value for value in found if value not in notes)
-
-
-def _has_successor(old: Link, asked: Linked) -> bool:
-    """Whether a value of the question may belong where the example has this one."""
-    return any(
-        _share_a_column(old, new) if old.targets and new.targets else not new.targets
-        for new in stated_values(asked)
-    )
-
-
-def _spellings(link: Link) -> set[str]:
-    return {target.value or "" for target in link.targets} or {number_of(link)}
-
-
-def _unplaced(linked: Linked) -> set[str]:
-    return set(map(stem, unplaced_words(linked)))
-
-
-def _share_a_column(old: Link, new: Link) -> bool:
-    places = {target.place for target in old.targets}
-    return any(target.place in places for target in new.targets)
-
-
 def _words(linked: Linked) -> set[str]:
     counts = {"count"} & cues_of(linked).keys()
-    return _unplaced(linked) | counts
+    return unplaced_stems(linked) | counts
 
 
 def _names(linked: Linked) -> set[str]:

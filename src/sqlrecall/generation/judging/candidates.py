@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlrecall.database.results import Result
 from sqlrecall.generation.judging.doubts import MATTERS_OF_FORM
 from sqlrecall.generation.judging.reading import Doubt
-from sqlrecall.generation.judging.wishes import unplaced_words
+from sqlrecall.generation.judging.wishes import computes, unplaced_words
 from sqlrecall.types import Analysis
 
 # All are on the scale of a doubt's penalty.
@@ -84,6 +84,8 @@ def choose(candidates: list[Candidate], analysis: Analysis) -> Candidate:
     def score(candidate: Candidate) -> float:
         if candidate is written:
             return candidate.merit + benefit
+        if written and _misses_the_point(candidate, written):
+            return -math.inf
         if written and not candidate.precedent and not _may_overrule(candidate, written, unplaced):
             return -math.inf
         agrees = written is not None and _answer(candidate) == _answer(written) is not None
@@ -92,14 +94,33 @@ def choose(candidates: list[Candidate], analysis: Analysis) -> Candidate:
     return max(candidates, key=score)
 
 
+def _misses_the_point(rival: Candidate, written: Candidate) -> bool:
+    """Whether the model may have understood what the rival leaves out or turns round."""
+    kinds = {doubt.kind for doubt in written.doubts}
+    if computes(written.tree):
+        leaves_a_word = any(doubt.kind == "other word" for doubt in rival.doubts)
+        return not _faults(written) or (leaves_a_word and not computes(rival.tree))
+    ours, theirs = _ranking(rival), _ranking(written)
+    is_turned = any(theirs.get(name, down) != down for name, down in ours.items())
+    return is_turned and "wrong direction" not in kinds and not rival.precedent
+
+
+def _ranking(candidate: Candidate) -> dict[str, bool]:
+    keys = (key for key in candidate.tree.find_all(exp.Ordered) if isinstance(key.this, exp.Column))
+    return {key.this.name.casefold(): bool(key.args.get("desc")) for key in keys}
+
+
 def _may_overrule(draft: Candidate, written: Candidate, unplaced: int) -> bool:
     """Less doubtful is not enough: where we read a question badly, we misjudge both queries."""
     if _answer(draft) is None and _answer(written) is not None:
         return False
     if _unused_columns(draft) - _unused_columns(written):
         return False
-    faults = sum(doubt.penalty for doubt in written.doubts if doubt.kind not in MATTERS_OF_FORM)
-    return draft.merit - 0.8 * unplaced + 0.5 * min(faults, 4) >= CONVINCING
+    return draft.merit - 0.8 * unplaced + 0.5 * min(_faults(written), 4) >= CONVINCING
+
+
+def _faults(candidate: Candidate) -> float:
+    return sum(doubt.penalty for doubt in candidate.doubts if doubt.kind not in MATTERS_OF_FORM)
 
 
 def _unused_columns(candidate: Candidate) -> set[str]:

@@ -1,5 +1,6 @@
 """Doubts about the tables and columns that a query uses, and how it joins and groups them."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -8,10 +9,14 @@ from sqlrecall.analysis.words import name_words
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.roles import GROUPED, TESTED, role_of
+from sqlrecall.generation.judging.subjects import is_label, rows_asked_for
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.keys import identified
 from sqlrecall.generation.queries.scopes import origin, sources_of
+from sqlrecall.generation.queries.times import stored_moment
 from sqlrecall.types import Place
+
+_PERIOD = re.compile(r"\b(?:year|quarter|month|week|day|dai|annual|hour)|[年季月周天日]", re.I)
 
 
 def unused_names(reading: Reading) -> Iterator[Doubt]:
@@ -36,11 +41,35 @@ def unasked_columns(reading: Reading) -> Iterator[Doubt]:
         (role, place, reading.value_in(node.parent) if role == TESTED else None): None
         for node, place in reading.columns
         if (role := role_of(node)) and role != GROUPED
-        if not may_be_meant(node.parent, reading.context)
+        if not may_be_meant(node.parent, reading.context) and not _is_asked_period(node, reading)
     }
     for role, place, value in uses:
         if (misfit := reading.roles.misfit(role, place, value)) > 0.05:
             yield Doubt("unasked column", f"{place[1]} ({role})", misfit)
+
+
+def _is_asked_period(column: exp.Column, reading: Reading) -> bool:
+    """Whether a date's year or month is taken, for a question that says "per year"."""
+    call = column.find_ancestor(exp.Func, exp.Select)
+    is_worked_on = not isinstance(call, exp.AggFunc | exp.Connector | exp.Select | None)
+    says_period = is_worked_on and _PERIOD.search(reading.context.linked.question)
+    return bool(says_period and stored_moment(column, reading.context))
+
+
+def unnamed_rows(reading: Reading) -> Iterator[Doubt]:
+    """The answer to "which employees" says who they are, by the whole of their names."""
+    context, asked_about = reading.context, rows_asked_for(reading.context)
+    places = [origin(item.unalias(), context.catalog) for item in reading.tree.selects]
+    for name in {place[0] for place in places if place} if not reading.tree.is_star else ():
+        table = context.table_named(name)
+        labels = {column.name for column in table.columns if is_label(table, column.name)}
+        shown = {place[1] for place in places if place and place[0] == name}
+        if name in asked_about and labels and shown.isdisjoint((*labels, *table.primary_key)):
+            yield Doubt("unnamed rows", name, 1.5)
+        halves = {label for label in labels if {"first", "last"} & set(name_words(label))}
+        is_named = any(reading.roles.names((name, half)) for half in halves)
+        if len(halves & shown) == 1 < len(halves) and not is_named:
+            yield Doubt("half a name", name, 1.2)
 
 
 def repeated_columns(reading: Reading) -> Iterator[Doubt]:

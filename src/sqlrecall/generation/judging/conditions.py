@@ -1,16 +1,18 @@
-"""Doubts about a query's conditions and operations: are they those that were asked for?"""
+"""Doubts about a query's conditions: are they those that were asked for?"""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.phrases import SUPERLATIVE
 from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.words import fold
 from sqlrecall.generation.judging import wishes
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.queries.scopes import conjuncts
+
+_LACKING = re.compile(r"\b(?:un(?:[a-z]{3,}ed|paid|sold|read|known)|missing|lack\w*|empty|blank)\b")
 
 
 def unused_values(reading: Reading) -> Iterator[Doubt]:
@@ -46,7 +48,7 @@ def echoed_values(reading: Reading) -> Iterator[Doubt]:
     """The query shows a column whose one value the question gave."""
     where = reading.tree.args.get("where")
     for test in conjuncts(where and where.this):
-        given = isinstance(test, exp.EQ) and isinstance(test.expression, exp.Literal)
+        given = isinstance(test, exp.EQ) and reading.value_in(test)
         if given and test.this in reading.tree.selects:
             yield Doubt("echoed value", test.this.name, 1)
 
@@ -61,48 +63,27 @@ def wrong_comparisons(reading: Reading) -> Iterator[Doubt]:
 
 
 def wrong_negation(reading: Reading) -> Iterator[Doubt]:
-    tests = reading.tree.find_all(exp.Not, exp.NEQ, exp.Except, exp.Is)
+    question = reading.context.linked.question
+    is_asked = bool(wishes.negations(question))
+    found = reading.tree.find_all(exp.Not, exp.NEQ, exp.Except, exp.Is)
+    tests = [test for test in found if is_asked or not _is_customary(test, reading)]
     # IS NULL says that something is lacking, and IS NOT NULL that it is not.
     negated = any(
         not isinstance(test.parent if isinstance(test, exp.Is) else test.this, exp.Not | exp.Is)
         for test in tests
     )
-    if negated != bool(wishes.negations(reading.context.linked.question)):
+    if negated != is_asked and not (negated and _LACKING.search(question.lower())):
         yield Doubt("wrong negation", "", 2)
 
 
-def wrong_aggregates(reading: Reading) -> Iterator[Doubt]:
-    cues, tree = wishes.cues_of(reading.context.linked), reading.tree
-    extreme = (exp.Max, exp.Min, exp.Order if "sort" in cues else exp.Limit)
-    for cue in sorted(cues.keys() & {"avg", "max", "min", "most", "least"}):
-        if not tree.find(*((exp.Avg,) if cue == "avg" else extreme)):
-            yield Doubt("missing aggregate", cues[cue], 1.5)
-    totals = any(item.find(exp.Count, exp.Sum) for item in tree.selects)
-    if cues.get("count") in ("many", "count") and not totals:
-        yield Doubt("missing aggregate", "count", 1)
-    counts = any(isinstance(item.unalias(), exp.Count) for item in tree.selects)
-    if counts and not cues.keys() & {"count", "sum"}:
-        yield Doubt("unasked count", "", 0.7)
+def _is_customary(test: exp.Expr, reading: Reading) -> bool:
+    """Whether the team's notes or examples leave this value out, as they may cancelled orders."""
+    value = test.expression if isinstance(test, exp.NEQ) and not reading.value_in(test) else None
+    return bool(value and value.is_string and value.name in reading.background)
 
 
-def wrong_clauses(reading: Reading) -> Iterator[Doubt]:
-    linked, tree = reading.context.linked, reading.tree
-    cues = wishes.cues_of(linked).keys()
-    limit = tree.args.get("limit")
-    singled = cues & {"most", "least", "max", "min"} or SUPERLATIVE.search(linked.question)
-    if limit and reading.value_in(limit) is None and not singled and "sort" in cues:
-        yield Doubt("unasked limit", "", 1)
+def wrong_connective(reading: Reading) -> Iterator[Doubt]:
+    tree = reading.tree
     either = tree.find(exp.Or, exp.Union) or any(test.expressions for test in tree.find_all(exp.In))
-    if len(reading.values) > 1 and bool(either) != ("or" in cues):
+    if len(reading.values) > 1 and bool(either) != ("or" in reading.cues):
         yield Doubt("wrong connective", "", 1)
-    totals = all(item.find(exp.AggFunc) for item in tree.selects)
-    if "each" in cues and totals and not tree.find(exp.Group):
-        yield Doubt("missing group", "", 1.5)
-
-
-def wrong_directions(reading: Reading) -> Iterator[Doubt]:
-    for order in reading.tree.find_all(exp.Order):
-        first = order.expressions[0]
-        wanted = wishes.descends(reading.context.linked, first.this.name)
-        if wanted is not None and wanted != bool(first.args.get("desc")):
-            yield Doubt("wrong direction", first.this.name, 1)

@@ -1,13 +1,15 @@
 """A query beside its question, as every check for doubts sees it."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 from sqlglot import exp
 
+from sqlrecall.analysis.units import FACTORS, unit_after
 from sqlrecall.analysis.words import fold, has_chinese
 from sqlrecall.generation.judging.roles import Roles
-from sqlrecall.generation.judging.wishes import is_year, number_of, stated_values
+from sqlrecall.generation.judging.wishes import cues_of, is_year, number_of, stated_values
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
 from sqlrecall.types import Link, Place
@@ -31,6 +33,10 @@ class Reading:
         return self.roles.context
 
     @cached_property
+    def cues(self) -> dict[str, str]:
+        return cues_of(self.context.linked)
+
+    @cached_property
     def tables(self) -> set[str]:
         found = (self.context.catalog.table(n.name, n.db) for n in self.tree.find_all(exp.Table))
         return {table.name for table in found if table}
@@ -43,9 +49,9 @@ class Reading:
     @cached_property
     def values(self) -> dict[Link, list[exp.Literal]]:
         """Each value that the question states, and the literals that spell it."""
-        literals = list(self.tree.find_all(exp.Literal))
+        literals, question = list(self.tree.find_all(exp.Literal)), self.context.linked.question
         return {
-            link: [literal for literal in literals if _spells(literal, link)]
+            link: [literal for literal in literals if _spells(literal, link, question)]
             for link in stated_values(self.context.linked)
         }
 
@@ -55,7 +61,7 @@ class Reading:
         return next(found, None)
 
 
-def _spells(literal: exp.Literal, link: Link) -> bool:
+def _spells(literal: exp.Literal, link: Link, question: str) -> bool:
     text = fold(literal.name).strip("% ")
     if link.kind == "date":
         return any(map(str.isdigit, text))
@@ -63,7 +69,10 @@ def _spells(literal: exp.Literal, link: Link) -> bool:
         number = number_of(link)
         # A year ends where the next one starts.
         dates = (f"{number}-", f"{int(number) + 1}-01-01") if is_year(link) else ()
-        return number in (text, text.removesuffix(".0")) or text.startswith(dates)
+        if number in (text, text.removesuffix(".0")) or text.startswith(dates):
+            return True
+        factors = FACTORS.get(unit_after(question, link.end), ()) if literal.is_number else ()
+        return any(f"{(Decimal(text) / factor).normalize():f}" == number for factor in factors)
     if link.kind == "text" and has_chinese(link.text) and literal.is_string and text.isascii():
         return True  # it may be a translation
     stored = [fold(target.value or "").strip() for target in link.targets]

@@ -10,8 +10,16 @@ from functools import cached_property
 from sqlglot import exp
 
 from sqlrecall.analysis.vocabulary import STOP_WORDS
-from sqlrecall.analysis.words import fold, name_words, stem, tokenize
+from sqlrecall.analysis.words import tokenize
 from sqlrecall.database.catalog import Table
+from sqlrecall.generation.judging.measures import is_about_time, is_measure, measures_in
+from sqlrecall.generation.judging.subjects import (
+    is_flag,
+    is_label,
+    is_own_name,
+    own_words,
+    people_asked_for,
+)
 from sqlrecall.generation.judging.wishes import is_year, stated_values
 from sqlrecall.generation.judging.wording import Wording
 from sqlrecall.generation.queries.context import Context
@@ -31,38 +39,6 @@ _CUES_OF = {
     TESTED: {"more", "less", "than", "most", "least", "max", "min", "not"},
 }
 _NOT_SHOWN = {*_AGGREGATES, "most", "least", "sort", "by", "more", "less"}
-_TIME_WORDS = "date year time 日期 时间 年份"
-_LABEL_WORDS = "name title 名称 姓名 名字 标题"
-# Words that measure by a column without naming it, and the words of such a column's name.
-_MEASURES = {
-    "old older oldest young younger youngest aged 岁 年轻 年长": "age birth dob born 年龄 出生",
-    "recent recently latest earliest newest first last oldest 最近 最早 最新": _TIME_WORDS,
-    "before after since when": _TIME_WORDS,
-    "expensive cheap cheaper cheapest costly pay paid spent 贵 最贵 便宜": (
-        "price cost amount fee total 价格 金额 单价"
-    ),
-    "heavy heavier heaviest light lighter lightest weigh 重 最重": "weight 重量",
-    "tall taller tallest short shorter shortest": "height 身高 高度",
-    "long longer longest short shorter shortest 最长 最短": (
-        "length duration minutes seconds milliseconds 长度 时长"
-    ),
-    "big bigger biggest large larger largest small smaller smallest": "area size capacity 面积",
-    "people populous populated inhabitants citizens": "population 人口",
-}
-
-
-def _stems(words: str) -> set[str]:
-    return set(map(stem, words.split()))
-
-
-def _own_words(table: Table, column: str) -> set[str]:
-    return set(name_words(column)) - set(name_words(table.bare_name))
-
-
-def is_label(table: Table, column: str) -> bool:
-    """Whether the column holds what the table's rows are called."""
-    words = _own_words(table, column)
-    return not words or bool(words & _stems(_LABEL_WORDS))
 
 
 def role_of(column: exp.Expr) -> str | None:
@@ -90,12 +66,22 @@ class Roles:
         if value and value.kind == "value":
             homes = [target.place for target in value.targets]
             return min(0.3 * homes.index(place), 0.9) if place in homes else 2 * UNASKED
+        if self.names(place) and is_flag(self.context.column_at(place)):
+            return 0 if role == TESTED else 1  # "active members" are those where it is true
         readings = [
             self._as_named(role, link, value) + min(0.3 * rank, 0.6) + 0.5 * (1 - link.score)
             for link, rank in self._naming.get(place, ())
         ]
         best = min([*readings, self._as_implied(role, place, value)])
         return best + self._oddness(role, place, value)
+
+    def names(self, place: Place | None) -> bool:
+        """Whether a word of the question may be this column's name."""
+        return place in self._naming
+
+    def is_measured_by(self, place: Place) -> bool:
+        """Whether a word such as "cheapest" or "latest" goes by this column."""
+        return is_measure(self.context.column_at(place), self._measures)
 
     def _as_named(self, role: str, link: Link, value: Link | None) -> float:
         wording = self._wording
@@ -120,11 +106,11 @@ class Roles:
     def _as_implied(self, role: str, place: Place, value: Link | None) -> float:
         table = self.context.table_named(place[0])
         misfit = UNASKED - 0.7 * (place in self.favoured)
-        misfit -= 0.4 * bool(_own_words(table, place[1]) & self._said)
+        misfit -= 0.4 * bool(own_words(table, place[1]) & self._said)
         if role in (SHOWN, COUNTED, GROUPED) or (value and value.kind == "text"):
             return min(misfit, self._as_subject(role, table, place[1]))
         dated = value and (value.kind == "date" or is_year(value))
-        if set(name_words(place[1])) & (self._measures | _stems(_TIME_WORDS if dated else "")):
+        if self.is_measured_by(place) or (dated and is_about_time(self.context.column_at(place))):
             return 0.3 - 0.1 * (place in self.favoured) - 0.1 * self._is_beside(table, value)
         return min(misfit, 0.9) if role == SORTED and is_label(table, place[1]) else misfit
 
@@ -132,8 +118,7 @@ class Roles:
         """Of a column that stands for its table's rows, as a name does for "which customers"."""
         subject = self._subjects.get(table.name)
         if subject is not None and is_label(table, column):
-            # The name itself comes before, say, the manager's name.
-            return subject + (0.2 if _own_words(table, column) <= _stems(_LABEL_WORDS) else 0.6)
+            return subject + (0.2 if is_own_name(table, column) else 0.6)
         if subject is not None and table.primary_key == (column,):
             return subject + (0.8 if role == SHOWN else 0.2)
         is_key = role in (COUNTED, GROUPED) and self._is_key((table.name, column))
@@ -145,13 +130,11 @@ class Roles:
         compared = role == TESTED and (value is None or value.kind == "number")
         if role not in _AGGREGATES and not ranked and not compared:
             return 0
-        column = self.context.table_named(place[0]).column(place[1])
+        is_text = self.context.column_at(place).kind == "text"
         # Numbers and dates are often stored as text.
         stored = self.context.database.values().get(place, ["0"])[:3]
         numeric = any(value.lstrip("-$ ")[:1].isdigit() for value in stored)
-        return (
-            1.5 if column and column.kind == "text" and not numeric else 0.7 * self._is_key(place)
-        )
+        return 1.5 if is_text and not numeric else 0.7 * self._is_key(place)
 
     def _is_beside(self, table: Table, value: Link | None) -> bool:
         """Whether this is the table named last before the value: "a concert in 2014"."""
@@ -174,8 +157,7 @@ class Roles:
 
     @cached_property
     def _measures(self) -> set[str]:
-        said = {fold(word.text) for word in tokenize(self.context.linked.question)}
-        return _stems(" ".join(v for words, v in _MEASURES.items() if said & set(words.split())))
+        return measures_in(self.context.linked.question)
 
     @cached_property
     def _naming(self) -> dict[Place, list[tuple[Link, int]]]:
@@ -189,9 +171,17 @@ class Roles:
     def _subjects(self) -> dict[str, float]:
         """The tables whose rows may be what is asked for, each with its misfit as such."""
         found: dict[str, float] = {}
-        for position, link in enumerate(self.context.linked.links):
+        names = [
+            link
+            for link in self.context.linked.links
+            if link.kind == "table"
+            or (
+                link.kind == "column" and not is_flag(self.context.column_at(link.targets[0].place))
+            )
+        ]
+        for position, link in enumerate(names):
             leads = position == 0 or "each" in self._wording.before(link)
             for target in link.targets[:2]:
                 if target.column is None:
                     found.setdefault(target.table, 0.0 if leads else 0.7)
-        return found
+        return found | dict.fromkeys(people_asked_for(self.context), 0.0)

@@ -9,11 +9,12 @@ from sqlrecall.analysis.phrases import NEGATION, comparison_at
 from sqlrecall.analysis.quantities import find_quantities
 from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
 from sqlrecall.analysis.vocabulary import CUES
-from sqlrecall.analysis.words import name_words, tokenize
+from sqlrecall.analysis.words import name_words, stem, tokenize
 from sqlrecall.types import Link, Linked, Place
 
 _IDIOMS = re.compile(rf"\bat (?:least|most)\b|{RELATIVE_PERIOD.pattern}", re.I)
 _BOUNDS: dict[str | None, type[exp.Expr]] = {">=": exp.GTE, "<=": exp.LTE, ">": exp.GT, "<": exp.LT}
+_PLAIN_END = re.compile(r"(?P<high>priciest|costliest|最[贵重])|lightest|最(?:便宜|轻)", re.I)
 COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
@@ -29,6 +30,15 @@ def is_constant(link: Link, stored: Mapping[Place, Sequence[str]]) -> bool:
 def unplaced_words(linked: Linked) -> set[str]:
     """The words about the topic that stand for nothing we know of in the database."""
     return set(linked.keywords) - {link.text for link in linked.links}
+
+
+def unplaced_stems(linked: Linked) -> set[str]:
+    return set(map(stem, unplaced_words(linked)))
+
+
+def share_a_column(one: Link, other: Link) -> bool:
+    places = {target.place for target in one.targets}
+    return any(target.place in places for target in other.targets)
 
 
 def number_of(link: Link) -> str:
@@ -75,6 +85,8 @@ def descends(linked: Linked, column: str) -> bool | None:
     cues = cues_of(linked)
     if "desc" in cues or "asc" in cues:
         return "desc" in cues
+    if plain := _PLAIN_END.search(linked.question):
+        return bool(plain["high"])
     ends = [cue for cue in cues if cue in ("most", "max", "least", "min")]
     if not ends or cues[ends[0]] in ("top", "best", "worst", "最"):
         return None  # the best rank is the lowest, and the best score the highest

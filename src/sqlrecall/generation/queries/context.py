@@ -6,11 +6,11 @@ from sqlglot import exp
 
 from sqlrecall.analysis.linking import Linker
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.database.catalog import Catalog, Column, Table
 from sqlrecall.database.dialects import render
 from sqlrecall.database.joins import JoinGraph
 from sqlrecall.generation.queries.scopes import Source
-from sqlrecall.types import Linked
+from sqlrecall.types import Linked, Place
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,6 @@ class Context:
     graph: JoinGraph
     linker: Linker
     linked: Linked
-    foreign_values: frozenset[str] = frozenset()  # that only the examples shown ask about
 
     def identifier(self, name: str) -> exp.Identifier:
         return exp.to_identifier(name, quoted=self.database.quote(name) != name)
@@ -36,6 +35,11 @@ class Context:
         table = self.catalog.table(name)
         assert table, "keys and links name only tables of the catalog"
         return table
+
+    def column_at(self, place: Place) -> Column:
+        column = self.table_named(place[0]).column(place[1])
+        assert column, "a place is a column of the catalog"
+        return column
 
     def text(self, node: exp.Expr) -> str:
         return render(node, self.catalog.dialect)

@@ -14,9 +14,8 @@ def stored_moment(node: exp.Expr, context: Context) -> str:
     """One of a column's values, if they are days or times of day. Otherwise ''."""
     if not (place := origin(node, context.catalog)):
         return ""
-    column = context.table_named(place[0]).column(place[1])
     sample: object = next(iter(context.database.values().get(place, ())), None)
-    if sample is None and column and column.kind == "time":
+    if sample is None and context.column_at(place).kind == "time":
         sample = context.database.any_value(*place)
     return str(sample) if DAY.match(str(sample)) else ""
 

@@ -10,7 +10,6 @@ from sqlrecall.database.dialects import translate
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.repair import (
-    copies,
     dialect,
     grouping,
     joins,
@@ -21,6 +20,7 @@ from sqlrecall.generation.repair import (
     ratios,
     sqlite_syntax,
     sqlite_types,
+    units,
     values,
 )
 
@@ -43,18 +43,20 @@ FOR_FAILING_QUERIES: tuple[Repair, ...] = (
     names.guess_columns,
     names.qualify_ambiguous_columns,
     grouping.compare_with_whole_table,
+    grouping.group_totals,
     periods.compare_with_periods,
     dialect.spell_names_as_stored,
 )
 FOR_VALID_QUERIES: tuple[Repair, ...] = (
     joins.mend_join_conditions,
     lookups.mend_lookups,
-    copies.drop_copied_conditions,
     logic.read_as_meant,
+    grouping.group_totals,
     logic.skip_nulls_under_not_in,
     sqlite_types.mend_types,
     periods.compare_with_periods,
     ratios.keep_fractions,
+    units.convert_units,
     values.correct_values,
 )
 OTHER_DIALECTS = {"sqlite": "SQLite", "mysql": "MySQL", "postgres": "PostgreSQL", "tsql": "T-SQL"}

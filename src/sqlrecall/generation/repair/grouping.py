@@ -1,11 +1,15 @@
 """Repairs of aggregates that stand in the wrong clause."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
 
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import conjuncts
+
+_FOR_EACH = re.compile(r"\b(?:each|every|per|by)\b|[每各按]", re.IGNORECASE)
+_TOTALS = (exp.Count, exp.Sum, exp.Avg)
 
 
 def move_aggregates_to_having(tree: exp.Expr, context: Context) -> Iterator[str]:
@@ -40,10 +44,22 @@ def add_missing_group(tree: exp.Expr, context: Context) -> Iterator[str]:
     """Plain columns tested or sorted by an aggregate can only be meant as its groups."""
     for select in tree.find_all(exp.Select):
         clauses = filter(None, (select.args.get("having"), select.args.get("order")))
-        keys = _plain_results(select)
-        if keys and not select.args.get("group") and any(_aggregates(c, select) for c in clauses):
-            select.group_by(*(key.copy() for key in keys), copy=False)
-            yield f"Grouped by {', '.join(map(context.text, keys))}."
+        if any(_aggregates(clause, select) for clause in clauses):
+            yield from _group(select, context)
+
+
+def group_totals(tree: exp.Expr, context: Context) -> Iterator[str]:
+    """A total beside a plain column, "for each": SQLite and MariaDB would give one row."""
+    for select in tree.find_all(exp.Select) if _FOR_EACH.search(context.linked.question) else ():
+        totals = (call for item in select.expressions for call in item.find_all(*_TOTALS))
+        if any(call.find_ancestor(exp.Select, exp.Window) is select for call in totals):
+            yield from _group(select, context)
+
+
+def _group(select: exp.Select, context: Context) -> Iterator[str]:
+    if (keys := _plain_results(select)) and not select.args.get("group"):
+        select.group_by(*(key.copy() for key in keys), copy=False)
+        yield f"Grouped by {', '.join(map(context.text, keys))}."
 
 
 def _plain_results(select: exp.Select) -> list[exp.Expr]:

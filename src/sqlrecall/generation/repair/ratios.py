@@ -57,6 +57,6 @@ def _is_whole(node: exp.Expr, context: Context) -> bool:
         results = [branch.args["true"] for branch in node.args["ifs"]] + [node.args.get("default")]
         return all(_is_whole(result, context) for result in results if result)
     if place := origin(node, context.catalog):
-        column = context.table_named(place[0]).column(place[1])
-        return column is not None and column.kind == "number" and "int" in column.type.lower()
+        column = context.column_at(place)
+        return column.kind == "number" and "int" in column.type.lower()
     return isinstance(node, exp.Count | exp.Predicate) or node.is_int

@@ -7,27 +7,12 @@ from typing import NamedTuple
 
 from sqlrecall.analysis.inflection import singular
 from sqlrecall.analysis.quantities import Period, Quantity
+from sqlrecall.analysis.units import FACTORS
 from sqlrecall.generation.reuse.wording import Wording
 
 PLAIN = "plain"
 MONTH, QUARTER, YEAR = PARTS = ("month", "quarter", "year")
 
-# What a number in some unit is multiplied by, to get the units that columns are kept in.
-_FACTORS = {
-    word: tuple(map(Decimal, factors.split()))
-    for words, factors in {
-        "second sec 秒": "1000",
-        "minute min 分钟": "60 60000",
-        "hour 小时 个小": "60 3600 3600000",
-        "% percent": "0.01",
-        "kb kilobyte": "1000 1024",
-        "mb megabyte": "1000000 1048576",
-        "gb gigabyte": "1000000000 1073741824",
-        "km kilometer kilometre kg kilogram 公里 千米 公斤": "1000",
-        "dollar euro 元": "100",
-    }.items()
-    for word in words.split()
-}
 UNIT_FACTORS = frozenset(
     map(Decimal, (7, 12, 24, 60, 100, 365, 1000, 1024, 3600, 60_000, 86_400, 10**6, 2**20))
 )
@@ -63,7 +48,7 @@ def forms_of(quantity: Quantity, period: Period | None, unit: Wording) -> dict[s
     if quantity.number is not None:
         forms[PLAIN] = f"{quantity.number.copy_abs():f}"
         words = (singular("".join(unit[:1])), "".join(unit))
-        for factor in (factor for word in words for factor in _FACTORS.get(word, ())):
+        for factor in (factor for word in words for factor in FACTORS.get(word, ())):
             forms[f"times {factor}"] = f"{(abs(quantity.number) * factor).normalize():f}"
     if period is None:
         return forms
