@@ -23,7 +23,7 @@ def turn_extreme_round(tree: exp.Select, roles: Roles, briefing: Briefing) -> It
     (extreme,) = extremes
     place = origin(extreme.this, context.catalog)
     is_ranking = not isinstance(extreme, exp.Ordered) or tree.args.get("limit")
-    if not (place and is_ranking and roles.is_measured_by(place)):
+    if extreme.expressions or not (place and is_ranking and roles.is_measured_by(place)):
         return
     wanted = descends(context.linked, place[1])
     if wanted is None or wanted == bool(isinstance(extreme, exp.Max) or extreme.args.get("desc")):
