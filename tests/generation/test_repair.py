@@ -119,3 +119,10 @@ def test_a_ratio_keeps_its_fraction(store, question, sql, value):
     with sqlrecall.connect(store, model="none") as shop:
         mended = repair(f"SELECT {sql} FROM purchase", context_of(shop, question)).sql
         assert shop.run(mended).rows == [(value,)]
+
+
+def test_clauses_out_of_order_are_not_called_a_translation(context):
+    sql = "SELECT name FROM customer WHERE quantity > 3 JOIN purchase ON customer.id = customer_id"
+    mended = repair(sql, context)
+    assert context.database.run(mended.sql).rows == [("Chloe Roy",)]
+    assert mended.notes == ("Put it in this engine's syntax.",)

@@ -93,8 +93,18 @@ def _mend(sql: str, context: Context, error: QueryError) -> Repaired:
         with suppress(QueryError):
             translated = translate(sql, other, context.catalog.dialect)
             if translated != sql:
-                return _make_valid(translated, (f"Translated from {title}.",), context)
+                return _make_valid(
+                    translated, (_why_respelt(sql, translated, title, context),), context
+                )
     raise error
+
+
+def _why_respelt(sql: str, translated: str, title: str, context: Context) -> str:
+    """Writing it again also mends what is no engine's, such as a JOIN after WHERE."""
+    with suppress(QueryError):
+        if context.text(context.database.parse(sql)) == translated:
+            return "Put it in this engine's syntax."
+    return f"Translated from {title}."
 
 
 def _make_valid(sql: str, earlier: Notes, context: Context) -> Repaired:
