@@ -10,6 +10,11 @@ from tests.generation.test_repair import context_of
 JOINED = "FROM customer JOIN purchase ON customer.id = purchase.customer_id"
 FILLED = [
     (
+        "Quantity of purchases in 2024",
+        "SELECT _ FROM _ WHERE _ < _",
+        "SELECT quantity FROM purchase WHERE bought_on = 2024",
+    ),
+    (
         "The three cheapest products",
         "SELECT _ FROM _ ORDER BY _ DESC LIMIT _",
         "SELECT title FROM product ORDER BY price LIMIT 3",
@@ -58,6 +63,7 @@ DOUBTED = [
         "SELECT COUNT(*) FROM customer WHERE id > 9",
         ["invented value", "unasked column"],
     ),
+    ("Which product has the top price?", "SELECT MAX(price) FROM product", ["unasked total"]),
     ("List customers", "SELECT COUNT(*) FROM customer", ["unasked count", "unasked total"]),
     (
         "Count customers by city",

@@ -9,7 +9,7 @@ from sqlrecall.analysis.phrases import SUPERLATIVE
 from sqlrecall.generation.judging import wishes
 from sqlrecall.generation.judging.measures import ranks_by_measure
 from sqlrecall.generation.judging.reading import Doubt, Reading
-from sqlrecall.generation.judging.subjects import ASKS_WHO
+from sqlrecall.generation.judging.subjects import ASKS_WHO, rows_asked_for
 
 _EXTREMES = {"most", "least", "max", "min"}
 _OF_GROUPS = {"count", "sum", "avg", "each", "by", "distinct"}
@@ -18,7 +18,7 @@ _ONE = re.compile(
     r"\b(?:first|last|one|an? (?:single|example)|major|main|predomin|lead)|第一|首", re.I
 )
 _TOTALS = {"count", "sum", "avg", *_EXTREMES}
-_ASKS_FOR_ROWS = re.compile(r"(?:which|list)\b(?!.*number)", re.IGNORECASE)
+_ASKS_FOR_ROWS = re.compile(r"(?:(?P<which>which)|list)\b(?!.*number)", re.IGNORECASE)
 
 
 def missing_aggregates(reading: Reading) -> Iterator[Doubt]:
@@ -37,8 +37,10 @@ def unasked_aggregates(reading: Reading) -> Iterator[Doubt]:
     shown = [item.unalias() for item in tree.selects]
     if any(isinstance(item, exp.Count) for item in shown) and not cues & {"count", "sum"}:
         yield Doubt("unasked count", "", 0.7)
+    is_a_list = _ASKS_FOR_ROWS.match(question)
     wants_rows = ASKS_WHO.search(question) or (
-        _ASKS_FOR_ROWS.match(question) and not cues & _TOTALS
+        is_a_list
+        and (not cues & _TOTALS or (is_a_list["which"] and rows_asked_for(reading.context)))
     )
     if wants_rows and all(isinstance(item, exp.AggFunc) for item in shown):
         yield Doubt("unasked total", "", 1.5)

@@ -66,7 +66,9 @@ def negations(question: str) -> int:
 
 def comparison_with(link: Link, linked: Linked) -> type[exp.Expr] | None:
     """How the question compares something with this number or date, if it says so plainly."""
-    return _BOUNDS.get(comparison_at(linked.question, link.start, link.end))
+    bound = _BOUNDS.get(comparison_at(linked.question, link.start, link.end))
+    is_within = is_year(link) and linked.question[: link.start].endswith((" in ", " during "))
+    return bound or (exp.EQ if is_within and sum(map(is_year, linked.links)) == 1 else None)
 
 
 def cues_of(linked: Linked) -> dict[str, str]:
