@@ -8,7 +8,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,10 @@ class Period(NamedTuple):
     first: date
     last: date
     order: str = ""  # "mdy" or "dmy", for a date such as 03/04/2024
+
+    @property
+    def next_day(self) -> date:
+        return self.last + timedelta(1)
 
 
 @dataclass(frozen=True, slots=True)

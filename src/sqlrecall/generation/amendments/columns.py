@@ -26,18 +26,13 @@ def drop_unasked_columns(tree: exp.Select, roles: Roles, briefing: Briefing) -> 
     by_position = any(key.this.is_int for key in tree.find_all(exp.Ordered))
     if not is_plain or by_position or _ASKS_FOR_MORE.search(context.linked.question):
         return
-    customary = {
-        name.casefold() for shot in briefing.precedents for name in _shown(shot.sql, roles)
-    }
     asked = [place for place in places if place and roles.misfit(SHOWN, place) <= _ASKED]
     if not any(is_label(context.table_named(table), column) for table, column in asked):
         return
+    examples = (context.database.parse(shot.sql) for shot in briefing.precedents)
+    customary = {name.casefold() for example in examples for name in example.named_selects}
     for item, place in zip(list(tree.expressions), places, strict=True):
         if place not in asked and item.name.casefold() not in customary and not roles.names(place):
             item.pop()
     if left_out := len(places) - len(tree.expressions):
         yield f"Left out {left_out} of the columns, which the question does not ask for."
-
-
-def _shown(sql: str, roles: Roles) -> list[str]:
-    return roles.context.database.parse(sql).named_selects

@@ -19,9 +19,10 @@ from sqlrecall.types import Link, Linked
 
 def drop_copied_conditions(tree: exp.Select, roles: Roles, briefing: Briefing) -> Iterator[str]:
     context, where = roles.context, tree.args.get("where")
-    if not where:
+    tests = conjuncts(where and where.this)
+    if not where or all(_tested_value(test) is None for test in tests):
         return
-    tests, foreign = conjuncts(where.this), _foreign_values(briefing, context)
+    foreign = _foreign_values(briefing, context)
     copied = [test for test in tests if _tested_value(test) in foreign]
     kept = [test for test in tests if test not in copied]
     if not copied:

@@ -13,9 +13,8 @@ from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import negations
 from sqlrecall.generation.prompting.briefing import Briefing
 from sqlrecall.generation.queries.scopes import conjuncts
-from sqlrecall.generation.queries.times import DAY, stored_moment
+from sqlrecall.generation.queries.times import DAY, Bounds, bounds_of, stored_moment, tests_for
 
-Bounds = dict[type[exp.Binary], str]  # the day for >=, and for <
 _NOW = "now"
 _WITHIN = re.compile(r"\b(?:in|during) $", re.IGNORECASE)
 _CALENDAR = re.compile(r"year|quarter|month|[年季月]", re.IGNORECASE)  # of a team's own, in a note
@@ -28,7 +27,7 @@ def keep_to_the_period(tree: exp.Select, roles: Roles, briefing: Briefing) -> It
     if not (where and asked) or _CALENDAR.search(briefing.prompt.fields["notes"]):
         return
     period, wanted = asked
-    edges = {str(period.first - timedelta(1)), str(period.first), str(period.last), _next(period)}
+    edges = set(map(str, (period.first - timedelta(1), period.first, period.last, period.next_day)))
     tests = conjuncts(where.this.unnest())
     dated = [test for test in tests if _day_in(test)]
     others = [test for test in tests if not _day_in(test)]
@@ -39,7 +38,7 @@ def keep_to_the_period(tree: exp.Select, roles: Roles, briefing: Briefing) -> It
     is_tested_otherwise = any(column in test.find_all(exp.Column) for test in others)
     if is_tested_otherwise or _bounds(dated) == wanted or not stored_moment(column, context):
         return
-    fixed = [kind(this=column.copy(), expression=exp.convert(day)) for kind, day in wanted.items()]
+    fixed = tests_for(column, wanted)
     where.pop()
     tree.where(*others, *fixed, copy=False)
     yield f"Kept to the question's period: {' AND '.join(map(context.text, fixed))}."
@@ -56,19 +55,7 @@ def _asked(question: str) -> tuple[Period, Bounds] | None:
     is_within = _WITHIN.search(question[: found.start]) or "年" in question[found.start :]
     if period.unit not in ("year", "quarter", "month") or not (comparison or is_within):
         return None
-    first, after = str(period.first), _next(period)
-    bounds: dict[str | None, Bounds] = {
-        None: {exp.GTE: first, exp.LT: after},
-        ">=": {exp.GTE: first},
-        ">": {exp.GTE: after},
-        "<": {exp.LT: first},
-        "<=": {exp.LT: after},
-    }
-    return period, bounds[comparison]
-
-
-def _next(period: Period) -> str:
-    return str(period.last + timedelta(1))
+    return period, bounds_of(period, comparison or "=")
 
 
 def _day_in(test: exp.Expr) -> str | None:

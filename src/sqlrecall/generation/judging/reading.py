@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlrecall.analysis.units import FACTORS, unit_after
 from sqlrecall.analysis.words import fold, has_chinese
 from sqlrecall.generation.judging.roles import Roles
-from sqlrecall.generation.judging.wishes import cues_of, is_year, number_of, stated_values
+from sqlrecall.generation.judging.wishes import is_year, number_of, stated_values
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
 from sqlrecall.types import Link, Place
@@ -32,9 +32,9 @@ class Reading:
     def context(self) -> Context:
         return self.roles.context
 
-    @cached_property
+    @property
     def cues(self) -> dict[str, str]:
-        return cues_of(self.context.linked)
+        return self.roles.cues
 
     @cached_property
     def tables(self) -> set[str]:

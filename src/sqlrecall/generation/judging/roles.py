@@ -20,7 +20,7 @@ from sqlrecall.generation.judging.subjects import (
     own_words,
     people_asked_for,
 )
-from sqlrecall.generation.judging.wishes import is_year, stated_values
+from sqlrecall.generation.judging.wishes import cues_of, is_year, stated_values
 from sqlrecall.generation.judging.wording import Wording
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.types import Link, Place
@@ -146,6 +146,10 @@ class Roles:
         return self.context.table_named(place[0]).primary_key == place[1:] or any(
             (key.table, *key.columns) == place for _, key in keys
         )
+
+    @cached_property
+    def cues(self) -> dict[str, str]:
+        return cues_of(self.context.linked)
 
     @cached_property
     def _wording(self) -> Wording:

@@ -51,8 +51,7 @@ def add_missing_group(tree: exp.Expr, context: Context) -> Iterator[str]:
 def group_totals(tree: exp.Expr, context: Context) -> Iterator[str]:
     """A total beside a plain column, "for each": SQLite and MariaDB would give one row."""
     for select in tree.find_all(exp.Select) if _FOR_EACH.search(context.linked.question) else ():
-        totals = (call for item in select.expressions for call in item.find_all(*_TOTALS))
-        if any(call.find_ancestor(exp.Select, exp.Window) is select for call in totals):
+        if any(_aggregates(item, select, _TOTALS) for item in select.expressions):
             yield from _group(select, context)
 
 
@@ -67,8 +66,10 @@ def _plain_results(select: exp.Select) -> list[exp.Expr]:
     return [item for item in items if isinstance(item, exp.Column) and not item.is_star]
 
 
-def _aggregates(node: exp.Expr, select: exp.Select) -> bool:
-    calls = node.find_all(exp.AggFunc)
+def _aggregates(
+    node: exp.Expr, select: exp.Select, kinds: tuple[type[exp.AggFunc], ...] = (exp.AggFunc,)
+) -> bool:
+    calls = node.find_all(*kinds)
     return any(call.find_ancestor(exp.Select, exp.Window) is select for call in calls)
 
 

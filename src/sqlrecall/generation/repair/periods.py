@@ -1,6 +1,5 @@
 """Repairs of a date compared with a whole period: `sold_on = 2024`, or a time with a day."""
 
-import datetime
 import re
 from collections.abc import Iterator
 
@@ -8,10 +7,10 @@ from sqlglot import exp
 
 from sqlrecall.analysis.quantities import Period, find_quantities
 from sqlrecall.generation.queries.context import Context
-from sqlrecall.generation.queries.times import DAY, stored_moment
+from sqlrecall.generation.queries.times import DAY, bounds_of, stored_moment, tests_for
 
 _TESTS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In)
-_ONE_DAY = datetime.timedelta(days=1)
+_SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 # Where the question says otherwise than the operator does, the day's edge is left as written.
 _AGAINST = {
     "gt": re.compile(r"\b(?:since|from|or after)\b|以来|起", re.IGNORECASE),
@@ -51,32 +50,17 @@ def _means_whole_day(test: exp.Expr, day: Period, context: Context) -> bool:
         return True
     question = context.linked.question
     is_named = any(day.first == p.last for q in find_quantities(question) for p in q.periods)
-    ends_month = (day.last + _ONE_DAY).day == 1
+    ends_month = day.next_day.day == 1
     against = _AGAINST["gt" if isinstance(test, exp.GT) else "lte"]
     return (is_named or ends_month) and not against.search(question)
 
 
 def _as_ranges(test: exp.Expr, periods: list[Period]) -> exp.Expr:
-    def since(period: Period) -> exp.Expr:
-        return test.this >= exp.Literal.string(period.first.isoformat())
-
-    def until(period: Period) -> exp.Expr:
-        return test.this < end_of(period)
-
-    def end_of(period: Period) -> exp.Expr:
-        return exp.Literal.string((period.last + _ONE_DAY).isoformat())
-
-    first, last = periods[0], periods[-1]
-    match test.key:
-        case "gt":
-            return test.this >= end_of(first)
-        case "gte":
-            return since(first)
-        case "lt":
-            return test.this < exp.Literal.string(first.first.isoformat())
-        case "lte":
-            return until(first)
-        case "between":
-            return exp.paren(exp.and_(since(first), until(last)))
-    within = exp.paren(exp.or_(*(exp.and_(since(one), until(one)) for one in periods)))
+    if test.key in _SIGNS:
+        return tests_for(test.this, bounds_of(periods[0], _SIGNS[test.key]))[0]
+    if isinstance(test, exp.Between):
+        ranges = [bounds_of(periods[0], ">=") | bounds_of(periods[-1], "<=")]
+    else:
+        ranges = [bounds_of(period) for period in periods]
+    within = exp.paren(exp.or_(*(exp.and_(*tests_for(test.this, one)) for one in ranges)))
     return exp.Not(this=within) if isinstance(test, exp.NEQ) else within

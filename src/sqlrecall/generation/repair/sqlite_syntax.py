@@ -25,13 +25,13 @@ def rewrite_for_sqlite(tree: exp.Expr, context: Context) -> Iterator[str]:
     if context.catalog.dialect != "sqlite":
         return
     for node in reversed(list(tree.walk())):
-        if fixed := _of_date(node, context) or _quantified(node) or _now(node):
+        if fixed := _of_date(node) or _quantified(node) or _now(node):
             before = render(node, "")
             node.replace(fixed)
             yield f"Wrote {before} as {context.text(fixed)}."
 
 
-def _of_date(node: exp.Expr, context: Context) -> exp.Expr | None:
+def _of_date(node: exp.Expr) -> exp.Expr | None:
     """A date's part, or the start of its period."""
     if isinstance(node, exp.Extract):
         form, moment = _PARTS.get(node.name.upper()), node.expression

@@ -1,7 +1,6 @@
 """The forms in which a number or date of a question can stand in a literal."""
 
 import re
-from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -53,7 +52,7 @@ def forms_of(quantity: Quantity, period: Period | None, unit: Wording) -> dict[s
     if period is None:
         return forms
     if period.unit != "month name":
-        edges = {"first": period.first, "last": period.last, "next": period.last + timedelta(1)}
+        edges = {"first": period.first, "last": period.last, "next": period.next_day}
         formats = _DAY_FORMATS if period.unit == "day" else _DAY_FORMATS + _MONTH_FORMATS
         for edge, day in edges.items():
             forms |= {f"{edge} {each}": day.strftime(each) for each in formats}
