@@ -35,8 +35,10 @@ def test_the_answer_is_the_questions(ask, question):
 
 @pytest.mark.parametrize("options", [{"small": False}, {"repair": False}])
 def test_nothing_is_amended_for_a_larger_model_or_with_repair_off(ask, options):
-    reply = "SELECT COUNT(*) + 0 FROM booking WHERE held_on > '2024-03-01'"
-    assert ask("How many bookings were there in March 2024?", reply, **options) == [[2]]
+    question = "What was the sum of fees in March 2024?"
+    reply = "SELECT SUM(fee) + 0 FROM booking WHERE held_on > '2024-03-01'"
+    assert ask(question, reply, **options) == [[12]]
+    assert ask(question, reply) == [[6]]
 
 
 NUMBERS = ["fee", "length_seconds", "NULL", "0", "20", "-1.5", "2024", "COUNT(*)"]

@@ -59,6 +59,11 @@ DOUBTED = [
     ("Emails of customers", f"SELECT email {JOINED}", ["idle table"]),
     ("Emails of customers", "SELECT email FROM customer LIMIT 1", ["unasked limit"]),
     (
+        "Emails of customers",
+        "SELECT email FROM customer LIMIT 9",
+        ["invented value", "unasked limit"],
+    ),
+    (
         "Count customers",
         "SELECT COUNT(*) FROM customer WHERE id > 9",
         ["invented value", "unasked column"],
