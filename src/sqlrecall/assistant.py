@@ -6,24 +6,24 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
-from sqlrecall.analysis.followups import complete_follow_up
-from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.words import clean_question
 from sqlrecall.answer import Answer
 from sqlrecall.curation.examples import Examples
 from sqlrecall.curation.notes import Notes
 from sqlrecall.database import Database, open_database
-from sqlrecall.database.dialects import translate
 from sqlrecall.database.results import Result
 from sqlrecall.errors import DeclinedError, QueryError, SettingsError
 from sqlrecall.generation.decline import Decliner
-from sqlrecall.generation.reuse import Reuser
 from sqlrecall.generation.writer import Writer, Written
 from sqlrecall.library import Library, open_library
 from sqlrecall.models import Models
+from sqlrecall.question.followups import complete_follow_up
+from sqlrecall.question.linking import Linker
+from sqlrecall.question.words import clean_question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.recaller import Recaller
+from sqlrecall.reuse import Reuser
 from sqlrecall.settings import Settings, load_settings
+from sqlrecall.sql.dialects import translate
 from sqlrecall.types import Analysis, Draft, Example, Linked, Recalled, Step, Trace
 
 Turn = AbstractContextManager[object]

@@ -5,11 +5,11 @@ import sqlglot
 from sqlglot import exp
 
 import sqlrecall
-from sqlrecall.analysis.words import has_chinese
-from sqlrecall.database.catalog import Catalog, Column, Table
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.errors import InputError
+from sqlrecall.question.words import has_chinese
 from sqlrecall.recall.synthetic import synthesize
+from sqlrecall.sql.catalog import Catalog, Column, Table
+from sqlrecall.sql.joins import JoinGraph
 from tests.conftest import STORE
 from tests.servers import administer, postgres_url  # noqa: F401
 

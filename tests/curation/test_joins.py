@@ -1,7 +1,7 @@
 import pytest
 
 import sqlrecall
-from sqlrecall.database.catalog import ForeignKey
+from sqlrecall.sql.catalog import ForeignKey
 
 SCRIPT = """
 CREATE TABLE customers (id INT, name TEXT);

@@ -11,9 +11,9 @@ import pytest
 from sqlalchemy import make_url
 from sqlalchemy.dialects import registry
 
-from sqlrecall.database.catalog import ForeignKey
 from sqlrecall.database.results import to_json
 from sqlrecall.errors import DatabaseError, MissingExtraError, QueryError, SettingsError
+from sqlrecall.sql.catalog import ForeignKey
 from tests.servers import administer
 
 NAMES = [

@@ -5,8 +5,8 @@ import duckdb
 import pytest
 from sqlglot import exp
 
-from sqlrecall.database.dialects import translate
 from sqlrecall.errors import InputError
+from sqlrecall.sql.dialects import translate
 from tests.servers import administer, fresh_database
 
 QUESTIONS = [

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import Job
-from sqlrecall.database.parsing import MAX_NESTING, MAX_SQL_CHARACTERS
 from sqlrecall.errors import QueryError, RefusedError
+from sqlrecall.sql.parsing import MAX_NESTING, MAX_SQL_CHARACTERS
 from tests.servers import administer
 
 CASES = yaml.safe_load((Path(__file__).parent / "fixtures" / "guard.yaml").read_text("utf-8"))

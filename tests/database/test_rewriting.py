@@ -7,8 +7,8 @@ import yaml
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sqlrecall.database.dialects import render, translate
 from sqlrecall.errors import QueryError, RefusedError
+from sqlrecall.sql.dialects import render, translate
 
 CASES = yaml.safe_load((Path(__file__).parent / "fixtures" / "rewritten.yaml").read_text())
 ROW = """(SELECT 7 AS i, 7.5 AS f, 'Hello 2' AS s, '{"a": 1}' AS z) AS v"""

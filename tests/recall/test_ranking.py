@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sqlrecall.analysis.bags import bag
+from sqlrecall.question.bags import bag
 from sqlrecall.recall.postings import Postings
 from sqlrecall.recall.ranking import Ranking, best_rows
 

@@ -1,6 +1,6 @@
-from sqlrecall.database.catalog import Catalog, Column, Table
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.recall.synthetic import synthesize
+from sqlrecall.sql.catalog import Catalog, Column, Table
+from sqlrecall.sql.joins import JoinGraph
 
 
 def test_dates_that_do_not_sort_are_not_compared_when_the_sampled_rows_have_none():

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from sqlrecall.analysis.linking import Linker
-from sqlrecall.analysis.outline import query_outline, with_question
-from sqlrecall.analysis.words import clean_question
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
-from sqlrecall.database.dialects import translate
 from sqlrecall.errors import InputError, QueryError
+from sqlrecall.question.linking import Linker
+from sqlrecall.question.outline import query_outline, with_question
+from sqlrecall.question.words import clean_question
+from sqlrecall.sql.dialects import translate
 from sqlrecall.types import Example, Outline, Source
 
 # Starts the part of a flag that a later check may take away. Any other part needs a person.

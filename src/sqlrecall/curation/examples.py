@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrecall.analysis.linking import Linker
 from sqlrecall.curation.arguments import as_path, check_choice, check_optional_text
 from sqlrecall.curation.checking import BROKEN, Checker
 from sqlrecall.curation.progress import Progress, tracked
@@ -18,6 +17,7 @@ from sqlrecall.database import Database
 from sqlrecall.errors import InputError, QueryError
 from sqlrecall.library import Library
 from sqlrecall.library.questions import compete, question_key, same_question
+from sqlrecall.question.linking import Linker
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example, Source

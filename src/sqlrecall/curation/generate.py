@@ -8,10 +8,10 @@ from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.report import Rejection, Report
 from sqlrecall.curation.samples import ROWS, SECONDS, sample_columns
 from sqlrecall.database import Database
-from sqlrecall.database.dialects import render
 from sqlrecall.errors import InputError, LimitError, QueryError
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.synthetic import synthesize
+from sqlrecall.sql.dialects import render
 from sqlrecall.types import Example
 
 PER_TABLE = 60

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from sqlrecall.analysis.words import fold
 from sqlrecall.curation.checking import Checker
 from sqlrecall.curation.formats import Contents, Entry
 from sqlrecall.curation.formats.contents import REPEATS
@@ -17,6 +16,7 @@ from sqlrecall.errors import InputError, ModelError, QueryError
 from sqlrecall.library import Library
 from sqlrecall.library.questions import compete, question_key
 from sqlrecall.models.base import Model
+from sqlrecall.question.words import fold
 from sqlrecall.types import Example, Note
 
 MAX_PROPOSALS = 500  # in one import: each takes a model call, and then a person's time

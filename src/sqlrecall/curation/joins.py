@@ -8,14 +8,14 @@ from typing import Any
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import name_words, stem
 from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.samples import SECONDS, sample_columns
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Column, ForeignKey, Table
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.errors import QueryError
+from sqlrecall.question.words import name_words, stem
 from sqlrecall.recall.known_joins import column_pairs
+from sqlrecall.sql.catalog import Column, ForeignKey, Table
+from sqlrecall.sql.joins import JoinGraph
 
 _KEY_NAMES = "id code key no number num nr uuid name 编号 代码 编码 名称"
 _KEY_WORDS = frozenset(map(stem, _KEY_NAMES.split()))

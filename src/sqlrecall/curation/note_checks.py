@@ -5,10 +5,10 @@ from difflib import get_close_matches
 
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog
 from sqlrecall.errors import InputError, LimitError
 from sqlrecall.recall.known_joins import child_to_parent, find_column, key_of, sides_of
 from sqlrecall.recall.note_index import names_of
+from sqlrecall.sql.catalog import Catalog
 from sqlrecall.types import Note, NoteKind
 
 MAX_SUBJECT = 300

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from sqlrecall.analysis.words import has_chinese
-from sqlrecall.database.catalog import Catalog
 from sqlrecall.errors import InputError
 from sqlrecall.models.base import Model, Request
+from sqlrecall.question.words import has_chinese
+from sqlrecall.sql.catalog import Catalog
 from sqlrecall.types import Example, Message
 
 _MAX_SQL = 4000  # characters; a longer query would not fit a small model's context

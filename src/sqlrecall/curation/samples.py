@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Table
-from sqlrecall.database.dialects import render
 from sqlrecall.errors import QueryError
+from sqlrecall.sql.catalog import Table
+from sqlrecall.sql.dialects import render
 
 ROWS = 200
 SECONDS = 2.0

@@ -8,21 +8,21 @@ from typing import Self
 
 from sqlglot import exp
 
-from sqlrecall.database import dialects
-from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import open_engine
 from sqlrecall.database.engines.base import Engine, Job, read_rows
 from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
-from sqlrecall.database.parsing import parse_query
-from sqlrecall.database.quoted_strings import resolve_quoted_strings
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
 from sqlrecall.database.visibility import Visible
 from sqlrecall.database.watch import SchemaWatch
 from sqlrecall.errors import DatabaseError, InputError, QueryError, RefusedError
 from sqlrecall.settings import Settings
+from sqlrecall.sql import dialects
+from sqlrecall.sql.catalog import Catalog, Table
+from sqlrecall.sql.parsing import parse_query
+from sqlrecall.sql.quoted_strings import resolve_quoted_strings
 
 HOLDS_SECONDS = 1.0
 _REMEMBERED_QUERIES = 256

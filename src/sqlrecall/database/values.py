@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from sqlrecall.database.cache import CacheFile, digest
-from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.deadline import Deadline
-from sqlrecall.database.dialects import quote, table_sql
 from sqlrecall.database.engines.base import Engine, Job
 from sqlrecall.errors import QueryError
+from sqlrecall.sql.catalog import Catalog, Table
+from sqlrecall.sql.dialects import quote, table_sql
 
 Values = Mapping[tuple[str, str], Sequence[str]]
 _Texts = tuple[str, str, list[str]]  # a table, a column, and its values

@@ -9,13 +9,13 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import TokenType
 
-from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.database.engines.base import Schema
-from sqlrecall.database.parsing import dialect_named, parse_query
-from sqlrecall.database.quoted_strings import ROW_IDS
 from sqlrecall.database.vocabulary import harmless_functions
 from sqlrecall.errors import QueryError, SettingsError
 from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Catalog, Table
+from sqlrecall.sql.parsing import dialect_named, parse_query
+from sqlrecall.sql.quoted_strings import ROW_IDS
 
 Hidden = set[tuple[str, str | None]]  # a table's name, with a column or None for all of it
 _AS_GLOB = str.maketrans({'"': "", "`": "", "[": "[[]", "?": "[?]"})

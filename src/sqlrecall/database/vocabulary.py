@@ -1,17 +1,17 @@
-"""The lists of words in words/: harmless functions, syntax and reserved words."""
+"""The lists of words in words/: harmless functions and syntax."""
 
 from functools import cache
 from pathlib import Path
 
-from sqlrecall.database.parsing import dialect_named
+from sqlrecall.sql.dialects import read_word_list
+from sqlrecall.sql.parsing import dialect_named
 
 SUPPORTED = ("sqlite", "postgres", "mysql", "duckdb", "trino")
 
 
 @cache
 def read_words(name: str) -> frozenset[str]:
-    lines = (Path(__file__).parent / "words" / f"{name}.txt").read_text("utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+    return read_word_list(Path(__file__).parent / "words" / f"{name}.txt")
 
 
 @cache

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from sqlrecall.analysis.skeletons import sql_template
 from sqlrecall.database import Database
 from sqlrecall.database.results import to_json
 from sqlrecall.errors import InputError, QueryError
 from sqlrecall.evaluation.cases import Record
+from sqlrecall.question.skeletons import sql_template
 from sqlrecall.types import Row
 
 MAX_GOLD_ROWS = 1_000_000

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from sqlrecall.analysis.skeletons import sql_skeleton, sql_template
 from sqlrecall.assistant import Assistant
 from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.errors import InputError, ModelError, QueryError
@@ -14,6 +13,7 @@ from sqlrecall.evaluation.journal import Journal, fingerprint
 from sqlrecall.evaluation.judge import Judge
 from sqlrecall.evaluation.workspace import Workspace
 from sqlrecall.models.base import ModelUnavailableError, Request
+from sqlrecall.question.skeletons import sql_skeleton, sql_template
 from sqlrecall.types import Example, Step
 
 RECALL_DEPTH = 5

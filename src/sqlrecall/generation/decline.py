@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from threading import Lock
 
-from sqlrecall.analysis.derived import Derived
-from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, PLACEHOLDERS, SYNONYMS
-from sqlrecall.analysis.words import Word, fold, has_chinese, is_common, name_words, stem
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.generation.change_requests import asks_for_change
 from sqlrecall.generation.familiarity import Familiarity, words_of
 from sqlrecall.library import Library
+from sqlrecall.question.derived import Derived
+from sqlrecall.question.vocabulary import FUNCTION_WORDS, PLACEHOLDERS, SYNONYMS
+from sqlrecall.question.words import Word, fold, has_chinese, is_common, name_words, stem
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.types import Draft, Example, Linked, Note, Place, Trace
 
 # Each in English and in Chinese.

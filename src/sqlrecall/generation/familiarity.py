@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from sqlrecall.analysis.spellings import nearest
-from sqlrecall.analysis.vocabulary import PLACEHOLDERS, STOP_WORDS
-from sqlrecall.analysis.words import Word, is_common, stem, tokenize
+from sqlrecall.question.spellings import nearest
+from sqlrecall.question.vocabulary import PLACEHOLDERS, STOP_WORDS
+from sqlrecall.question.words import Word, is_common, stem, tokenize
 from sqlrecall.types import Example
 
 IsKnown = Callable[[Word], bool]

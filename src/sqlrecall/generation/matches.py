@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.vocabulary import STOP_WORDS
-from sqlrecall.analysis.words import name_words
-from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.question.vocabulary import STOP_WORDS
+from sqlrecall.question.words import name_words
+from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.types import Link, Linked, Match, Target
 
 MOST_OTHERS = 4

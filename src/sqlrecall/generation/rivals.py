@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlrecall.database.catalog import Catalog
 from sqlrecall.generation.filling.drafts import fill_skeleton, widened
 from sqlrecall.generation.filling.precedents import adapt
 from sqlrecall.generation.judging.candidates import Candidate, essentials, unforeseen
@@ -13,6 +12,7 @@ from sqlrecall.generation.judging.implied import implied_values
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import computes
 from sqlrecall.generation.trials import Trials
+from sqlrecall.sql.catalog import Catalog
 from sqlrecall.types import Analysis, Place, Recalled
 
 SURE = -0.3  # a query of this merit needs no rival

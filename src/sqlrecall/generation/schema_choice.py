@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from sqlrecall.analysis.vocabulary import STOP_WORDS
-from sqlrecall.analysis.words import name_words
-from sqlrecall.database.catalog import Catalog, Column, Table
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.generation.table_ranking import rank_tables
+from sqlrecall.question.vocabulary import STOP_WORDS
+from sqlrecall.question.words import name_words
+from sqlrecall.sql.catalog import Catalog, Column, Table
+from sqlrecall.sql.joins import JoinGraph
 from sqlrecall.types import Linked
 
 Cost = Callable[[Table], int]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from sqlrecall.analysis.vocabulary import FUNCTION_WORDS, STOP_WORDS
-from sqlrecall.analysis.words import name_words, tokenize
-from sqlrecall.database.catalog import Catalog
-from sqlrecall.database.joins import JoinGraph
+from sqlrecall.question.vocabulary import FUNCTION_WORDS, STOP_WORDS
+from sqlrecall.question.words import name_words, tokenize
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.joins import JoinGraph
 from sqlrecall.types import Linked, Note
 
 Evidence = dict[str, float]  # how strongly one word speaks for each table

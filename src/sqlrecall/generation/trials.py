@@ -6,7 +6,6 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqlrecall.analysis.skeletons import template_and_skeleton
 from sqlrecall.database.results import Result
 from sqlrecall.errors import QueryError, QueryTimeoutError
 from sqlrecall.generation.amendments import amend
@@ -17,6 +16,7 @@ from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import computes
 from sqlrecall.generation.prompting.briefing import Briefing
 from sqlrecall.generation.repair import Repaired, as_written, repair
+from sqlrecall.question.skeletons import template_and_skeleton
 from sqlrecall.settings import Settings
 from sqlrecall.types import Analysis, Trace
 

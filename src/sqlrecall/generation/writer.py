@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from sqlrecall.analysis.linking import Linker
 from sqlrecall.database import Database
 from sqlrecall.database.results import Result
 from sqlrecall.errors import QueryError
@@ -17,6 +16,7 @@ from sqlrecall.generation.reply import read_refusal, read_sql
 from sqlrecall.generation.rivals import enter_rivals, is_decided
 from sqlrecall.generation.trials import Trials
 from sqlrecall.models.base import Model, Reply, Request, complete_traced
+from sqlrecall.question.linking import Linker
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
 from sqlrecall.types import Analysis, Draft, Recalled, Trace

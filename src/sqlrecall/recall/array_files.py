@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array
+from sqlrecall.question.bags import Array
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array, key
-from sqlrecall.analysis.predictor import SKELETONS, TEMPLATES, Predictor
+from sqlrecall.question.bags import Array, key
+from sqlrecall.question.predictor import SKELETONS, TEMPLATES, Predictor
 from sqlrecall.recall.array_files import read_arrays, write_arrays
 from sqlrecall.recall.postings import Postings
 from sqlrecall.recall.views import SEARCHED, Views, example_views, searched_views

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array, Bag
 from sqlrecall.library import Changes
+from sqlrecall.question.bags import Array, Bag
 from sqlrecall.recall.fitted import Fitted, rows_of
 from sqlrecall.recall.postings import Postings
 from sqlrecall.recall.views import SEARCHED, Views, example_views, searched_views

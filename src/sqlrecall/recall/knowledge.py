@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlrecall.analysis.derived import Derived
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.library import Library
+from sqlrecall.question.derived import Derived
 from sqlrecall.recall.known_joins import known_keys
 from sqlrecall.recall.note_index import NoteIndex
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.joins import JoinGraph
 from sqlrecall.types import Example, Linked, Note
 
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from sqlrecall.analysis.words import name_words
-from sqlrecall.database.catalog import Catalog, Column, ForeignKey, Table
+from sqlrecall.question.words import name_words
+from sqlrecall.sql.catalog import Catalog, Column, ForeignKey, Table
 from sqlrecall.types import Example, Note
 
 

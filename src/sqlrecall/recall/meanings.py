@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array, Bag, key
-from sqlrecall.analysis.predictor import DensePredictor
 from sqlrecall.errors import ModelError
 from sqlrecall.models.embeddings import Embedder
+from sqlrecall.question.bags import Array, Bag, key
+from sqlrecall.question.predictor import DensePredictor
 from sqlrecall.recall.array_files import read_arrays, write_arrays
 from sqlrecall.recall.fitted import Fitted, trust_in
 from sqlrecall.recall.index import Index

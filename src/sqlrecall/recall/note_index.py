@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from sqlrecall.analysis.spellings import nearest, typos_allowed
-from sqlrecall.analysis.vocabulary import FUNCTION_WORDS
-from sqlrecall.analysis.words import has_chinese, name_words, spaced, tokenize, unit_stems
+from sqlrecall.question.spellings import nearest, typos_allowed
+from sqlrecall.question.vocabulary import FUNCTION_WORDS
+from sqlrecall.question.words import has_chinese, name_words, spaced, tokenize, unit_stems
 from sqlrecall.types import Linked, Note
 
 MAX_COMMENT_CHARACTERS = 200  # shown in the schema; a longer description is recalled in full

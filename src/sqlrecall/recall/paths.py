@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array
+from sqlrecall.question.bags import Array
 from sqlrecall.recall.meanings import Meaning
 from sqlrecall.recall.ranking import Ranking, best_rows
 from sqlrecall.recall.scope import Scope

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array, Bag, flatten, positions
+from sqlrecall.question.bags import Array, Bag, flatten, positions
 
 # In a large library, a feature of this share of the rows says little and costs the most.
 _TOO_COMMON = 0.2

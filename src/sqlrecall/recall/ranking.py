@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array
+from sqlrecall.question.bags import Array
 from sqlrecall.settings import Mode
 
 _TIE_BREAK = 1e-3

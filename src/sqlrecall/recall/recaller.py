@@ -4,10 +4,10 @@ from collections.abc import Callable
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from sqlrecall.analysis.model_analyzer import analyse_with_models
 from sqlrecall.errors import SettingsError
 from sqlrecall.library import Library
 from sqlrecall.models import Models
+from sqlrecall.question.model_analyzer import analyse_with_models
 from sqlrecall.settings import Settings
 from sqlrecall.types import Analysis, Example, Linked, Recalled, Trace
 

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from sqlrecall.analysis.bags import Array, bag, key, pick, positions
-from sqlrecall.analysis.features import sql_parts
-from sqlrecall.analysis.predictor import Predictor
+from sqlrecall.question.bags import Array, bag, key, pick, positions
+from sqlrecall.question.features import sql_parts
+from sqlrecall.question.predictor import Predictor
 from sqlrecall.recall.fitted import GENERATED_TRUST, QUICK_FIT, fit_templates
 from sqlrecall.recall.index import Index
 from sqlrecall.recall.meanings import Meaning

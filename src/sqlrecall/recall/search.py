@@ -2,8 +2,8 @@
 
 from functools import lru_cache, partial
 
-from sqlrecall.analysis.derived import Derived
 from sqlrecall.library import Library
+from sqlrecall.question.derived import Derived
 from sqlrecall.recall.meanings import Meaning, Meanings
 from sqlrecall.recall.paths import recall_examples
 from sqlrecall.recall.scope import Scope

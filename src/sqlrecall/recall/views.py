@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlrecall.analysis import features
-from sqlrecall.analysis.bags import Bag, bag
+from sqlrecall.question import features
+from sqlrecall.question.bags import Bag, bag
 from sqlrecall.types import Example
 
 SEARCHED = ("skeleton", "keywords", "question")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sqlrecall.database.catalog import Catalog, Table
 from sqlrecall.errors import InputError
 from sqlrecall.recall.knowledge import Knowledge
+from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.types import Linked
 
 MAX_COLUMNS_UNASKED = 500

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import cache
 from threading import Event
 
-from sqlrecall.analysis.derived import Derived
 from sqlrecall.answer import Answer
 from sqlrecall.assistant import Assistant
 from sqlrecall.database.results import Result
 from sqlrecall.errors import CancelledError, InputError, QueryTimeoutError, RefusedError
 from sqlrecall.library.team import Entry, Role, Team
+from sqlrecall.question.derived import Derived
 from sqlrecall.server.audit import AuditLog
 from sqlrecall.server.model_queue import BusyError, ModelQueue
 from sqlrecall.server.people import OWNER, Person, clean_name, digest_of, new_token

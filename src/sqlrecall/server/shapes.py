@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sqlrecall.database.catalog import ForeignKey, Table
 from sqlrecall.library.team import Role
+from sqlrecall.sql.catalog import ForeignKey, Table
 from sqlrecall.types import Match, Note, NoteKind, Origin, RecallPath, Source, Step
 
 # Refuses NUL and halves of surrogate pairs, which a database cannot store.

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from sqlrecall.analysis.words import has_chinese
 from sqlrecall.assistant import Assistant
+from sqlrecall.question.words import has_chinese
 
 Language = Literal["en", "zh"]
 COUNT = 4

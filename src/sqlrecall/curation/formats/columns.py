@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from sqlrecall.analysis.words import has_chinese
 from sqlrecall.curation.formats.contents import Hints
 from sqlrecall.curation.formats.statements import looks_like_query
 from sqlrecall.errors import InputError
+from sqlrecall.question.words import has_chinese
 
 Rows = Sequence[Mapping[str, Any]]
 

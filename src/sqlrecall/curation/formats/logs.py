@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 from sqlrecall.curation.formats.contents import NOT_QUERIES, REPEATS, Contents
 from sqlrecall.curation.formats.statements import looks_like_query, tokens_of
-from sqlrecall.database.parsing import MAX_SQL_CHARACTERS
+from sqlrecall.sql.parsing import MAX_SQL_CHARACTERS
 from sqlrecall.types import Example
 
 # These read what a logger writes round a statement, never the statement.

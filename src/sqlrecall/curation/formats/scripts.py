@@ -4,7 +4,6 @@ import re
 
 from sqlglot.tokens import TokenType
 
-from sqlrecall.analysis.words import has_chinese
 from sqlrecall.curation.formats.columns import is_prose
 from sqlrecall.curation.formats.contents import NOT_QUERIES, Contents
 from sqlrecall.curation.formats.statements import (
@@ -13,6 +12,7 @@ from sqlrecall.curation.formats.statements import (
     statement_spans,
     tokens_of,
 )
+from sqlrecall.question.words import has_chinese
 from sqlrecall.types import Example
 
 # These read the comments between statements, never the SQL.

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from sqlrecall.database.dialects import render
-from sqlrecall.database.parsing import parse_query
 from sqlrecall.errors import QueryError
+from sqlrecall.sql.dialects import render
+from sqlrecall.sql.parsing import parse_query
 
 Table = dict[str, Any]  # a logical table of the model
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlglot.errors import TokenError
 from sqlglot.tokens import Token, TokenType
 
-from sqlrecall.database.parsing import MAX_SQL_CHARACTERS, dialect_named
+from sqlrecall.sql.parsing import MAX_SQL_CHARACTERS, dialect_named
 
 _QUERY = {TokenType.SELECT, TokenType.WITH}
 _CHANGE = {TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE}

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sqlrecall.database.catalog import Catalog, Column, Table
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.errors import (
     QueryError,
     RefusedError,
 )
+from sqlrecall.sql.catalog import Catalog, Column, Table
 
 Rows = tuple[list[str], Iterable[Any]]
 MAX_RESULT_BYTES = 256 << 20

@@ -6,7 +6,7 @@ from itertools import pairwise
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
 
-from sqlrecall.database.parsing import dialect_named
+from sqlrecall.sql.parsing import dialect_named
 
 
 def view_query(create_view: str, dialect: str) -> str:

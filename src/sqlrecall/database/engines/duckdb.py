@@ -10,13 +10,13 @@ from typing import Any
 
 import duckdb
 
-from sqlrecall.database import dialects
-from sqlrecall.database.catalog import Column
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import Engine, Job, Rows, Schema, failure, stamp
 from sqlrecall.database.engines.duckdb_schema import read_schema
-from sqlrecall.database.parsing import NOT_A_QUERY
 from sqlrecall.errors import DatabaseError, RefusedError
+from sqlrecall.sql import dialects
+from sqlrecall.sql.catalog import Column
+from sqlrecall.sql.parsing import NOT_A_QUERY
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,

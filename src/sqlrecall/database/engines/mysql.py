@@ -16,9 +16,9 @@ from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.mysql_schema import fetch, read_rows, read_schema
 from sqlrecall.database.engines.server import CATALOG_SECONDS, CONNECT_SECONDS, ServerEngine
-from sqlrecall.database.parsing import dialect_named
 from sqlrecall.errors import Error, RefusedError
 from sqlrecall.settings import Settings
+from sqlrecall.sql.parsing import dialect_named
 
 # Modes under which the server would split or parse a query differently from the guard.
 _OTHER_GRAMMARS = {

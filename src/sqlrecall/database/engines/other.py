@@ -8,15 +8,15 @@ import sqlalchemy
 from sqlalchemy import URL
 from sqlalchemy.engine import ObjectKind
 
-from sqlrecall.database.catalog import Column
 from sqlrecall.database.deadline import Deadline
-from sqlrecall.database.dialects import render
 from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.reflection import SchemaBuilder
 from sqlrecall.database.engines.server import CATALOG_LIFE_SECONDS, ServerEngine
-from sqlrecall.database.parsing import dialect_named, parse_query
 from sqlrecall.errors import Error, InputError, SettingsError
 from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Column
+from sqlrecall.sql.dialects import render
+from sqlrecall.sql.parsing import dialect_named, parse_query
 
 
 class OtherEngine(ServerEngine):

@@ -14,7 +14,6 @@ from psycopg.types import datetime as loaders
 from psycopg.types.json import set_json_loads
 from sqlalchemy import URL
 
-from sqlrecall.database.catalog import Column, Table
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import postgres_schema
 from sqlrecall.database.engines.base import Job, Rows, Schema, failure
@@ -22,6 +21,7 @@ from sqlrecall.database.engines.server import CATALOG_SECONDS, CONNECT_SECONDS, 
 from sqlrecall.database.vocabulary import harmless_functions
 from sqlrecall.errors import Error, RefusedError
 from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Column, Table
 
 # LOCAL settings end with the transaction, which also suits a pooler such as PgBouncer.
 _BEGIN = """

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlrecall.database.catalog import ColumnKind
 from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.engines.reflection import SchemaBuilder
+from sqlrecall.sql.catalog import ColumnKind
 
 # Objects that users create have ids from 16384 up. A row's xmin changes whenever the row does.
 VERSION = "SELECT current_schemas(false)::text, " + ", ".join(

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlrecall.database.catalog import Catalog, Column, ColumnKind, ForeignKey, Table
 from sqlrecall.database.engines.base import Schema
+from sqlrecall.sql.catalog import Catalog, Column, ColumnKind, ForeignKey, Table
 
 Place = tuple[str, str]  # a schema's name and a table's
 _KINDS: tuple[tuple[ColumnKind, tuple[str, ...]], ...] = (

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlrecall.database.catalog import Catalog, Column
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import (
     MAX_RESULT_BYTES,
@@ -20,6 +19,7 @@ from sqlrecall.database.engines.base import (
 )
 from sqlrecall.database.engines.sqlite_schema import read_schema, virtual_tables
 from sqlrecall.errors import DatabaseError, Error, RefusedError
+from sqlrecall.sql.catalog import Catalog, Column
 
 MAX_VALUE_BYTES = 64 << 20
 MAX_PATTERN_BYTES = 1000

@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import suppress
 from itertools import groupby
 
-from sqlrecall.database.catalog import ColumnKind
-from sqlrecall.database.dialects import in_quotes
 from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.engines.definitions import column_formulas, view_query
 from sqlrecall.database.engines.reflection import SchemaBuilder
+from sqlrecall.sql.catalog import ColumnKind
+from sqlrecall.sql.dialects import in_quotes
 
 _TABLES = r"""
 SELECT name, type, sql FROM sqlite_master

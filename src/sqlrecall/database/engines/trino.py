@@ -14,12 +14,12 @@ from trino.mapper import RowMapperFactory
 
 from sqlrecall.database.cache import CacheFile
 from sqlrecall.database.deadline import Deadline
-from sqlrecall.database.dialects import literal
 from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.reflection import SchemaBuilder
 from sqlrecall.database.engines.server import CATALOG_LIFE_SECONDS, CATALOG_SECONDS, ServerEngine
 from sqlrecall.errors import DatabaseError, Error, RefusedError
 from sqlrecall.settings import Settings
+from sqlrecall.sql.dialects import literal
 
 DOUBTED_CATALOG_LIFE_SECONDS = 10
 _CATALOG = {

@@ -11,10 +11,10 @@ from sqlrecall.database.guard.masks import mask_tables
 from sqlrecall.database.guard.sizes import check_sizes
 from sqlrecall.database.guard.structure import check_structure
 from sqlrecall.database.guard.tables import resolve_tables
-from sqlrecall.database.parsing import Parsed
-from sqlrecall.database.quoted_strings import resolve_quoted_strings
 from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import QueryError
+from sqlrecall.sql.parsing import Parsed
+from sqlrecall.sql.quoted_strings import resolve_quoted_strings
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from sqlglot.tokens import TokenType
 
 from sqlrecall.database.guard.lexing import QUOTED
 from sqlrecall.database.guard.structure import Nodes
-from sqlrecall.database.parsing import Parsed
 from sqlrecall.database.visibility import Visible
 from sqlrecall.database.vocabulary import read_words
 from sqlrecall.errors import RefusedError
+from sqlrecall.sql.parsing import Parsed
 
 
 def check_functions(parsed: Parsed, nodes: Nodes, visible: Visible) -> frozenset[str]:

@@ -6,8 +6,8 @@ else. Comments are dropped, since engines disagree on where they end and whether
 
 from sqlglot.tokens import Token, TokenType
 
-from sqlrecall.database.parsing import Parsed
 from sqlrecall.errors import RefusedError
+from sqlrecall.sql.parsing import Parsed
 
 Edits = dict[int, str]  # the text to write in place of the token that starts at each position
 

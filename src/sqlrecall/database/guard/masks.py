@@ -7,13 +7,13 @@ engine those columns then do not exist: not for *, a whole row, a NATURAL join o
 from sqlglot import exp
 from sqlglot.tokens import TokenType
 
-from sqlrecall.database.catalog import Table
-from sqlrecall.database.dialects import quote
 from sqlrecall.database.guard.lexing import Edits
-from sqlrecall.database.parsing import Parsed
-from sqlrecall.database.quoted_strings import ROW_IDS
 from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import QueryError, RefusedError
+from sqlrecall.sql.catalog import Table
+from sqlrecall.sql.dialects import quote
+from sqlrecall.sql.parsing import Parsed
+from sqlrecall.sql.quoted_strings import ROW_IDS
 
 
 def mask_tables(parsed: Parsed, mentions: list[tuple[exp.Table, Table]], visible: Visible) -> Edits:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from sqlrecall.database.guard.sizes import SIZED
-from sqlrecall.database.parsing import NOT_A_QUERY, Parsed
 from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import RefusedError
+from sqlrecall.sql.parsing import NOT_A_QUERY, Parsed
 
 _VARIABLES = "Variables and parameters are not allowed in a query."
 _REFUSED: dict[type[exp.Expr], str] = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.database.catalog import Table
 from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import QueryError
+from sqlrecall.sql.catalog import Table
 
 # Engines fold the case of ASCII letters only.
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.phrases import SUPERLATIVE
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import descends, negations
 from sqlrecall.generation.prompting.briefing import Briefing
 from sqlrecall.generation.queries.scopes import origin, sources_of
+from sqlrecall.question.phrases import SUPERLATIVE
 
 _BY_TIME = re.compile(r"\b(?:most recent|latest|newest|last|earliest|oldest|first) $", re.I)
 

@@ -6,14 +6,14 @@ from datetime import date, timedelta
 
 from sqlglot import exp
 
-from sqlrecall.analysis.phrases import comparison_at
-from sqlrecall.analysis.quantities import Period, find_quantities
-from sqlrecall.analysis.relative_time import may_move_with_time
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import negations
 from sqlrecall.generation.prompting.briefing import Briefing
 from sqlrecall.generation.queries.scopes import conjuncts
 from sqlrecall.generation.queries.times import DAY, Bounds, bounds_of, stored_moment, tests_for
+from sqlrecall.question.phrases import comparison_at
+from sqlrecall.question.quantities import Period, find_quantities
+from sqlrecall.question.relative_time import may_move_with_time
 
 _NOW = "now"
 _WITHIN = re.compile(r"\b(?:in|during) $", re.IGNORECASE)

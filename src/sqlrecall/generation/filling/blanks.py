@@ -5,14 +5,14 @@ from itertools import permutations
 
 from sqlglot import exp
 
-from sqlrecall.analysis.quantities import find_quantities
-from sqlrecall.analysis.skeletons import BLANK
 from sqlrecall.generation.judging.wishes import (
     COMPARISONS,
     comparison_with,
     number_of,
     stated_values,
 )
+from sqlrecall.question.quantities import find_quantities
+from sqlrecall.question.skeletons import BLANK
 from sqlrecall.types import Link, Linked
 
 MAX_VALUES = 4

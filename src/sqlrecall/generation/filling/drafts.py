@@ -10,14 +10,14 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from sqlrecall.analysis.skeletons import BLANK, sql_skeleton
-from sqlrecall.database.parsing import dialect_named
 from sqlrecall.generation.filling.blanks import assign_values, is_blank, make_room, write_value
 from sqlrecall.generation.filling.from_clauses import add_sources
 from sqlrecall.generation.filling.search import Blank, best_columns
 from sqlrecall.generation.judging.roles import GROUPED, Roles, role_of
 from sqlrecall.generation.judging.subjects import is_label
 from sqlrecall.generation.judging.wishes import computes, descends
+from sqlrecall.question.skeletons import BLANK, sql_skeleton
+from sqlrecall.sql.parsing import dialect_named
 from sqlrecall.types import Link, Place
 
 MAX_SELECTS = 2

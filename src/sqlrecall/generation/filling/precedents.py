@@ -5,9 +5,6 @@ This is not reuse: the model has had its turn, and the result must win on its me
 
 from sqlglot import exp
 
-from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
-from sqlrecall.analysis.vocabulary import CUES
-from sqlrecall.analysis.words import tokenize
 from sqlrecall.generation.judging.reading import Doubt
 from sqlrecall.generation.judging.wishes import (
     cues_of,
@@ -18,6 +15,9 @@ from sqlrecall.generation.judging.wishes import (
 )
 from sqlrecall.generation.prompting.shots import Shot
 from sqlrecall.generation.queries.context import Context
+from sqlrecall.question.relative_time import RELATIVE_PERIOD
+from sqlrecall.question.vocabulary import CUES
+from sqlrecall.question.words import tokenize
 from sqlrecall.types import Link, Linked
 
 _OPERATIONS = {"avg", "sum", "most", "least", "more", "less", "asc", "desc", "or"}

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import name_words
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.roles import GROUPED, TESTED, role_of
@@ -14,6 +13,7 @@ from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.keys import identified
 from sqlrecall.generation.queries.scopes import origin, sources_of
 from sqlrecall.generation.queries.times import stored_moment
+from sqlrecall.question.words import name_words
 from sqlrecall.types import Place
 
 _PERIOD = re.compile(r"\b(?:year|quarter|month|week|day|dai|annual|hour)|[年季月周天日]", re.I)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
-from sqlrecall.analysis.words import fold
 from sqlrecall.generation.judging import wishes
 from sqlrecall.generation.judging.implied import may_be_meant
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.queries.scopes import conjuncts
+from sqlrecall.question.relative_time import RELATIVE_PERIOD
+from sqlrecall.question.words import fold
 
 _LACKING = re.compile(r"\b(?:un(?:[a-z]{3,}ed|paid|sold|read|known)|missing|lack\w*|empty|blank)\b")
 

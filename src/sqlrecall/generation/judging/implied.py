@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import tokenize
 from sqlrecall.generation.judging.wishes import negations, unplaced_words
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.question.words import tokenize
 from sqlrecall.types import Link, Target
 
 _TRUE = {"t", "true", "y", "yes", "是"}

@@ -2,8 +2,8 @@
 
 import re
 
-from sqlrecall.analysis.words import fold, name_words, stem, tokenize
-from sqlrecall.database.catalog import Column
+from sqlrecall.question.words import fold, name_words, stem, tokenize
+from sqlrecall.sql.catalog import Column
 
 _TIME_WORDS = "date year time 日期 时间 年份"
 # With the words of such a column's name.

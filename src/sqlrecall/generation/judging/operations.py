@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.phrases import SUPERLATIVE
 from sqlrecall.generation.judging import wishes
 from sqlrecall.generation.judging.measures import ranks_by_measure
 from sqlrecall.generation.judging.reading import Doubt, Reading
 from sqlrecall.generation.judging.subjects import ASKS_WHO, rows_asked_for
+from sqlrecall.question.phrases import SUPERLATIVE
 
 _EXTREMES = {"most", "least", "max", "min"}
 _OF_GROUPS = {"count", "sum", "avg", "each", "by", "distinct"}

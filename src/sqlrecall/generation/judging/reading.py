@@ -6,12 +6,12 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqlrecall.analysis.units import FACTORS, unit_after
-from sqlrecall.analysis.words import fold, has_chinese
 from sqlrecall.generation.judging.roles import Roles
 from sqlrecall.generation.judging.wishes import is_year, number_of, stated_values
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.question.units import FACTORS, unit_after
+from sqlrecall.question.words import fold, has_chinese
 from sqlrecall.types import Link, Place
 
 

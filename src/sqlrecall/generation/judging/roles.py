@@ -9,9 +9,6 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from sqlrecall.analysis.vocabulary import STOP_WORDS
-from sqlrecall.analysis.words import tokenize
-from sqlrecall.database.catalog import Table
 from sqlrecall.generation.judging.measures import is_about_time, is_measure, measures_in
 from sqlrecall.generation.judging.subjects import (
     is_flag,
@@ -23,6 +20,9 @@ from sqlrecall.generation.judging.subjects import (
 from sqlrecall.generation.judging.wishes import cues_of, is_year, stated_values
 from sqlrecall.generation.judging.wording import Wording
 from sqlrecall.generation.queries.context import Context
+from sqlrecall.question.vocabulary import STOP_WORDS
+from sqlrecall.question.words import tokenize
+from sqlrecall.sql.catalog import Table
 from sqlrecall.types import Link, Place
 
 UNASKED = 1.8

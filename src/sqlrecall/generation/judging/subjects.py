@@ -2,9 +2,9 @@
 
 import re
 
-from sqlrecall.analysis.words import name_words, stem
-from sqlrecall.database.catalog import Column, Table
 from sqlrecall.generation.queries.context import Context
+from sqlrecall.question.words import name_words, stem
+from sqlrecall.sql.catalog import Column, Table
 
 ASKS_WHO = re.compile(r"^who\b|谁", re.IGNORECASE)
 _WHICH = re.compile(r"(?:which|what|who (?:is|are)|list|show)(?: (?:the|all|our|\w+est))* ", re.I)

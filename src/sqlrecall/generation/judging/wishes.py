@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
-from sqlrecall.analysis.phrases import NEGATION, comparison_at
-from sqlrecall.analysis.quantities import find_quantities
-from sqlrecall.analysis.relative_time import RELATIVE_PERIOD
-from sqlrecall.analysis.vocabulary import CUES
-from sqlrecall.analysis.words import name_words, stem, tokenize
+from sqlrecall.question.phrases import NEGATION, comparison_at
+from sqlrecall.question.quantities import find_quantities
+from sqlrecall.question.relative_time import RELATIVE_PERIOD
+from sqlrecall.question.vocabulary import CUES
+from sqlrecall.question.words import name_words, stem, tokenize
 from sqlrecall.types import Link, Linked, Place
 
 _IDIOMS = re.compile(rf"\bat (?:least|most)\b|{RELATIVE_PERIOD.pattern}", re.I)

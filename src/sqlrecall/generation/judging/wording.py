@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sqlrecall.analysis.phrases import SUPERLATIVE
-from sqlrecall.analysis.vocabulary import CUES, STOP_WORDS
-from sqlrecall.analysis.words import Word, tokenize
+from sqlrecall.question.phrases import SUPERLATIVE
+from sqlrecall.question.vocabulary import CUES, STOP_WORDS
+from sqlrecall.question.words import Word, tokenize
 from sqlrecall.types import Link, Linked
 
 Item = Link | str  # a link, a cue, or "word" for anything else that means much

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from sqlrecall.database.catalog import Table
 from sqlrecall.errors import LimitError
 from sqlrecall.generation.prompting.prompt import (
     Prompt,
@@ -20,6 +19,7 @@ from sqlrecall.generation.schema_choice import choose_schema
 from sqlrecall.generation.table_ranking import tables_named_in
 from sqlrecall.models.base import Model
 from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Table
 from sqlrecall.types import Note, Recalled, Trace
 
 MIN_SCHEMA_TOKENS = 150

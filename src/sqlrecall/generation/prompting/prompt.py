@@ -9,12 +9,12 @@ from string import Template
 
 from sqlglot import exp
 
-from sqlrecall.analysis.relative_time import needs_todays_date
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import ForeignKey, Table
 from sqlrecall.errors import SettingsError
 from sqlrecall.generation.reply import DECLINE_MARK
+from sqlrecall.question.relative_time import needs_todays_date
 from sqlrecall.recall.note_index import MAX_COMMENT_CHARACTERS
+from sqlrecall.sql.catalog import ForeignKey, Table
 from sqlrecall.types import Linked, Message, Note
 
 Spelling = Callable[[str], str]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.database.dialects import render, translate
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.prompting.prompt import estimate_tokens
 from sqlrecall.generation.queries.scopes import select_of, sources_of
+from sqlrecall.sql.dialects import render, translate
 from sqlrecall.types import Example, Recalled
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlrecall.analysis.linking import Linker
 from sqlrecall.database import Database
-from sqlrecall.database.catalog import Catalog, Column, Table
-from sqlrecall.database.dialects import render
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.generation.queries.scopes import Source
+from sqlrecall.question.linking import Linker
+from sqlrecall.sql.catalog import Catalog, Column, Table
+from sqlrecall.sql.dialects import render
+from sqlrecall.sql.joins import JoinGraph
 from sqlrecall.types import Linked, Place
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import name_words
-from sqlrecall.database.catalog import ForeignKey, Table
-from sqlrecall.database.joins import JoinPath
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import Source, origin
+from sqlrecall.question.words import name_words
+from sqlrecall.sql.catalog import ForeignKey, Table
+from sqlrecall.sql.joins import JoinPath
 from sqlrecall.types import Place
 
 

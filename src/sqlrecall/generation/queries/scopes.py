@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlrecall.database.catalog import Catalog, Table
+from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.types import Place
 
 _PSEUDO_COLUMNS = {"rowid", "oid", "_rowid_"}

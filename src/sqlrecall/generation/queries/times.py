@@ -4,9 +4,9 @@ import re
 
 from sqlglot import exp
 
-from sqlrecall.analysis.quantities import Period
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.question.quantities import Period
 
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
 Bounds = dict[type[exp.Binary], str]  # the day for >=, and for <

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from sqlrecall.database.dialects import translate
 from sqlrecall.errors import QueryError
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.repair import (
@@ -23,6 +22,7 @@ from sqlrecall.generation.repair import (
     units,
     values,
 )
+from sqlrecall.sql.dialects import translate
 
 # A repair changes the tree in place, and yields a sentence for each change.
 Repair = Callable[[exp.Expr, Context], Iterator[str]]

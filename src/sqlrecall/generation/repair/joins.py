@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.database.catalog import Table
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.keys import (
     Hop,
@@ -26,6 +25,7 @@ from sqlrecall.generation.queries.scopes import (
     sources_of,
 )
 from sqlrecall.generation.repair import spelling
+from sqlrecall.sql.catalog import Table
 
 
 def mend_join_conditions(tree: exp.Expr, context: Context) -> Iterator[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.quantities import Period, find_quantities
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.times import DAY, bounds_of, stored_moment, tests_for
+from sqlrecall.question.quantities import Period, find_quantities
 
 _TESTS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In)
 _SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}

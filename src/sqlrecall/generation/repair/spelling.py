@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from sqlrecall.analysis.spellings import key_of
-from sqlrecall.analysis.words import name_words
-from sqlrecall.database.catalog import Table
+from sqlrecall.question.spellings import key_of
+from sqlrecall.question.words import name_words
+from sqlrecall.sql.catalog import Table
 
 Likeness = Callable[[str, str, str], bool]  # of a wrong name, a real one, and the latter's table
 _FILLER = {"of", "the", "by", "in", "at", "is"}

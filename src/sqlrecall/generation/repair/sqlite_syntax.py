@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp, parse_one
 
-from sqlrecall.database.dialects import render
 from sqlrecall.generation.queries.context import Context
+from sqlrecall.sql.dialects import render
 
 _MONTH = "CAST(STRFTIME('%m', :moment) AS INTEGER)"
 _PARTS = {

@@ -7,11 +7,11 @@ from math import isclose
 
 from sqlglot import exp
 
-from sqlrecall.analysis.inflection import singular
-from sqlrecall.analysis.quantities import find_quantities
-from sqlrecall.analysis.units import FACTORS, factor_between, unit_after
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.scopes import origin
+from sqlrecall.question.inflection import singular
+from sqlrecall.question.quantities import find_quantities
+from sqlrecall.question.units import FACTORS, factor_between, unit_after
 
 _BINARY = 0.08  # a megabyte may be 2 ** 20 bytes
 _LAST_WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+|毫秒|秒|分钟|小时)$")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import fold, name_words, stem
 from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.queries.keys import hop_to, identified, lookup
 from sqlrecall.generation.queries.scopes import origin, owners
+from sqlrecall.question.words import fold, name_words, stem
 from sqlrecall.types import Place, Target
 
 # A near miss in one of these is another thing altogether, not another spelling.

@@ -11,11 +11,11 @@ from string import Formatter
 
 import sqlglot
 
-from sqlrecall.database.catalog import Catalog, ForeignKey
-from sqlrecall.database.joins import JoinGraph
 from sqlrecall.recall.synthetic.roles import Subject, Values, subject_of
 from sqlrecall.recall.synthetic.scenes import Pattern, Scene
 from sqlrecall.recall.synthetic.wording import column_phrase, role_phrase
+from sqlrecall.sql.catalog import Catalog, ForeignKey
+from sqlrecall.sql.joins import JoinGraph
 
 _STRIDE = 7  # neighbouring scenes start at different patterns, so a few examples are varied too
 _PATHS_PER_TABLE = 2

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from sqlrecall.database.catalog import Column, Table
 from sqlrecall.recall.synthetic.wording import Phrase, column_phrase, table_phrase, words_of
+from sqlrecall.sql.catalog import Column, Table
 
 Values = Mapping[tuple[str, str], Sequence[Any]]
 

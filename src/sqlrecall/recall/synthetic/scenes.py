@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlrecall.analysis.words import has_chinese
-from sqlrecall.database.catalog import ForeignKey
-from sqlrecall.database.dialects import quote
+from sqlrecall.question.words import has_chinese
 from sqlrecall.recall.synthetic.roles import Field, Subject
+from sqlrecall.sql.catalog import ForeignKey
+from sqlrecall.sql.dialects import quote
 
 Filling = tuple[str, str]  # in the SQL, and in the question
 _LAPS = 4

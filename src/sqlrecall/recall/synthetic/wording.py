@@ -2,9 +2,9 @@
 
 import re
 
-from sqlrecall.analysis.inflection import plural, singular
-from sqlrecall.analysis.vocabulary import TABLE_PREFIXES
-from sqlrecall.analysis.words import has_chinese, spaced
+from sqlrecall.question.inflection import plural, singular
+from sqlrecall.question.vocabulary import TABLE_PREFIXES
+from sqlrecall.question.words import has_chinese, spaced
 
 _SPELLED_OUT = {
     **{"amt": "amount", "qty": "quantity", "dept": "department", "addr": "address"},

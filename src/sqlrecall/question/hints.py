@@ -1,0 +1,201 @@
+"""What the schema says of a question, in terms that mean the same in every database."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from sqlrecall.question.spellings import nearest
+from sqlrecall.question.vocabulary import CUES, STOP_WORDS
+from sqlrecall.question.words import Word, is_common, is_english_word
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.joins import JoinGraph
+from sqlrecall.types import Link, Target
+
+GIST = "gist="  # starts the hint that has the whole question as cues and kinds of link
+NAME = "@"  # starts a hint that holds in this database only
+_AGGREGATES = ("count", "avg", "sum", "max", "min")
+_LITERALS = ("V", "N")
+_CONDITIONS = ("that", "not", "more", "less", "sort", "by", "between", "like", *_LITERALS)
+
+
+class _Item(NamedTuple):
+    tag: str  # a cue, or T(able), C(olumn), V(alue), N(umber), or W for any other word
+    target: Target | None = None
+    kind: str = ""  # of a column
+
+
+def hints_for(
+    question: str,
+    words: Sequence[Word],
+    links: Sequence[Link],
+    tables: Sequence[str],
+    catalog: Catalog,
+    graph: JoinGraph,
+) -> tuple[str, ...]:
+    items = _merged(list(_items(question, words, links, catalog)))
+    hints = [GIST + " ".join(item.tag for item in items)]
+    hints += _about_tables(items, tables, graph)
+    hints += _about_output(items)
+    hints += _about_conditions(items)
+    for link in links:
+        for target in link.targets[: 3 if link.kind == "value" else 1]:
+            hints.append(f"{NAME}{link.kind}:{target.table}.{target.column or ''}".lower())
+    return tuple(dict.fromkeys(hints))
+
+
+def _items(
+    question: str, words: Sequence[Word], links: Sequence[Link], catalog: Catalog
+) -> Iterator[_Item]:
+    link_at = {i: link for link in links for i in range(link.start, link.end)}
+    done, at = None, 0
+    for word in words:
+        link = link_at.get(word.start) or link_at.get(word.end - 1)
+        if link is None or link is not done:
+            gap = question[at : word.start]
+            if any(mark in gap for mark in ",，、"):
+                yield _Item(",")
+            elif any(mark in gap for mark in ".?;。？；"):
+                yield _Item(".")
+        at, text = word.end, word.text.lower()
+        if link is None:
+            if text == "多少" and question[: word.start].endswith(("是", "为")):
+                yield _Item("what")
+            elif cue := _cue(text):
+                yield _Item(cue)
+            elif text not in STOP_WORDS and word.start:
+                yield _Item(_tag_by_form(text))
+        elif link is not done:
+            done = link
+            yield _linked_item(link, catalog)
+
+
+@lru_cache(maxsize=16_384)
+def _cue(word: str) -> str | None:
+    if word not in CUES and len(word) > 3 and not is_common(word):
+        near = nearest(word, [cue for cue in CUES if cue[0] == word[0] and len(cue) > 4], 1)
+        word = near[0] if near and not is_english_word(word) else word
+    return CUES.get(word)
+
+
+def _tag_by_form(word: str) -> str:
+    if word.startswith("最") or (word.endswith("est") and len(word) > 5):
+        return "most"
+    if word.startswith("更"):
+        return "more"
+    return "count" if word.endswith("数") else "W"
+
+
+def _linked_item(link: Link, catalog: Catalog) -> _Item:
+    if not link.targets:
+        return _Item("V" if link.kind == "text" else "N")
+    target = link.targets[0]
+    table = catalog.table(target.table)
+    column = table and table.column(target.column or "")
+    if link.kind != "column" or not table or not column:
+        return _Item(link.kind[0].upper(), target)
+    is_key = column.name in table.primary_key or column.name.lower().endswith("id")
+    return _Item("C", target, "key" if is_key else column.kind)
+
+
+def _merged(items: list[_Item]) -> list[_Item]:
+    """One item for a phrase such as "singer names", or for a run of unknown words."""
+    merged: list[_Item] = []
+    for item in items:
+        last = merged[-1] if merged else _Item("")
+        same_table = last.target and item.target and last.target.table == item.target.table
+        if (last.tag + item.tag in ("TC", "CC") and same_table) or (
+            last.tag == "," and item.tag == "and"
+        ):
+            merged[-1] = item
+        elif not (item.tag == last.tag and item.tag in ("W", "that", "count", "sort")):
+            merged.append(item)
+    return merged
+
+
+def _about_tables(items: list[_Item], tables: Sequence[str], graph: JoinGraph) -> Iterator[str]:
+    def tables_of(tags: str) -> list[str]:
+        return list(dict.fromkeys(i.target.table for i in items if i.target and i.tag in tags))
+
+    named, holding = tables_of("TCV"), graph.connect(tables_of("CV"))
+    yield f"tables={len(tables)}"
+    yield f"tables={len(tables)} named={len(named)}"
+    yield f"tables={len(tables)} holding={len(holding)}"
+    yield f"tables={len(tables)} as tables={len(tables_of('T'))}"
+    # A key can be counted or compared without a join to the table that it points to.
+    spare = [
+        table
+        for table in named
+        if all(_is_key(item) for item in items if item.target and item.target.table == table)
+        and any(key.target == table != to and to in tables for to, key in graph.neighbours(table))
+    ]
+    yield f"tables={len(tables)} spare={len(spare)}"
+    order = {table: i for i, table in enumerate(named)}
+    path = [f"{i.tag}{order[i.target.table]}" for i in items if i.target]
+    yield from (f"step={a} {b}" for a, b in pairwise(["", *path, ""]))
+    for before, item in pairwise(items):
+        if item.target and before.target is None and before.tag != "W":
+            yield f"{before.tag} {item.tag}{min(order[item.target.table], 1)}"
+
+
+def _is_key(item: _Item) -> bool:
+    return item.tag == "T" or item.kind == "key"
+
+
+def _about_output(items: list[_Item]) -> Iterator[str]:
+    """A guess at the select list: the first things that are listed with commas and "and"."""
+    tags = [item.tag for item in items]
+    if "." in tags and tags.index(".") < len(tags) - 1:
+        second = _listed(tags[tags.index(".") + 1 :])
+        yield f"then={' '.join(second)}"
+        yield f"then width={len(second)}"
+    start = 0
+    if tags[:1] in (["in"], ["each"], ["of"]) and "," in tags:
+        start = tags.index(",") + 1  # "For each city, ..."
+    output = _listed(tags[start:])
+    yield f"select={' '.join(output)}"
+    yield f"width={len(output)}"
+    yield f"width={len(output)} each={'each' in tags} then={'.' in tags}"
+    yield from (f"select {i}={tag}" for i, tag in enumerate(output))
+    free = [i for i, tag in enumerate(tags) if tag == "C" and not _is_compared(tags, i)]
+    yield f"free columns={len({items[i].target for i in free})}"
+    yield f"lists={tags.count(',') + tags.count('and')}"
+
+
+def _listed(tags: list[str]) -> list[str]:
+    output: list[str] = []
+    wanted = True
+    for tag in tags:
+        if tag == "." or (output and tag in _CONDITIONS):
+            break
+        if tag in (",", "and"):
+            wanted = True
+        elif wanted and tag in ("C", "T", "W", "most", "least", *_AGGREGATES):
+            output.append(tag)
+            wanted = False
+        elif output and output[-1] in ("W", "T") and tag in ("C", *_AGGREGATES):
+            output[-1] = tag
+    return ["C" if tag in ("T", "W") else tag for tag in output]
+
+
+def _is_compared(tags: list[str], i: int) -> bool:
+    before, after = tags[max(i - 2, 0) : i], tags[i + 1 : i + 3]
+    return any(tag in ("most", "least", "by", "sort", "N") for tag in before) or any(
+        tag in ("more", "less", "between", "like", *_LITERALS) for tag in after
+    )
+
+
+def _about_conditions(items: list[_Item]) -> Iterator[str]:
+    tags = [item.tag for item in items]
+    values, numbers = tags.count("V"), tags.count("N")
+    yield f"values={values} numbers={numbers}"
+    yield f"literals={values + numbers}"
+    columns = [i.target.place for i in items if i.tag == "V" and i.target]
+    if len(set(columns)) < len(columns):
+        yield f"one column twice, or={'or' in tags}"
+    for i, item in enumerate(items):
+        if item.tag in ("most", "least", "more", "less", "N", "each", "not", "by", *_AGGREGATES):
+            after = next((other for other in items[i + 1 :] if other.tag in "TCVN"), _Item(""))
+            yield f"{item.tag} before {after.tag}{after.kind}"
+            before = next((other for other in items[:i][::-1] if other.tag in "TCVN"), _Item(""))
+            yield f"{item.tag} after {before.tag}{before.kind}"

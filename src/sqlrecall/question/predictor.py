@@ -1,0 +1,183 @@
+"""Predicts a question's SQL skeleton or template, having been fitted on the user's examples.
+
+It is a softmax over the product of two vectors: the sum of the question's features, and the sum
+of the skeleton's parts. A rare skeleton so gains from all those that share a clause with it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+
+from sqlrecall.question.bags import Array, Bag, bag, flatten, key, positions
+from sqlrecall.question.features import sql_parts
+
+_WIDTH = 64
+_BATCH = 128
+_RATE = 0.1
+_MAX_RIVALS = 1500  # classes that one step compares, so that a step's cost has a bound
+_MAX_SEEN = 250_000  # examples over all passes, past which a large library gets fewer passes
+_MAX_FEATURES = 100_000
+_FEW = 300  # among more examples than this, a feature of only one is noise
+_LIMITING = Lock()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    passes: int
+    dropout: float  # the share of a question's features that each pass hides
+    identity: float  # the weight of a class's own vector, beside those of its parts
+    rarity: float  # the power of a feature's inverse frequency in its weight
+
+
+# Across databases only what is general carries over. Within one, wording can be learned by heart.
+SKELETONS = Recipe(passes=8, dropout=0.5, identity=0.3, rarity=0.0)
+TEMPLATES = Recipe(passes=24, dropout=0.65, identity=0.6, rarity=0.4)
+_EMBEDDINGS = Recipe(passes=10, dropout=0.1, identity=0.3, rarity=0.0)
+_EMBEDDING_SCALE = 5
+
+
+@dataclass(frozen=True)
+class Predictor:
+    features: Bag  # sorted
+    weights: Array
+    feature_vectors: Array
+    classes: Bag  # the sorted keys of the skeletons or templates
+    class_vectors: Array
+
+    def chances(self, question: Bag) -> Array:
+        """The chance of each of `classes`."""
+        at = positions(self.features, question)
+        weights = self.weights[at := at[at >= 0]]
+        vector = weights @ self.feature_vectors[at] / (np.linalg.norm(weights) or 1)
+        return _softmax(self.class_vectors @ vector)
+
+    @classmethod
+    def fit(
+        cls, questions: Sequence[Bag], labels: Sequence[str], trust: Array, recipe: Recipe
+    ) -> Self:
+        """`trust` says how much each example counts."""
+        least = 1 if len(questions) <= _FEW else 2
+        features, weights, inputs = _matrix(questions, least, recipe.rarity)
+        return cls(features, weights, *_train(inputs, labels, trust, recipe))
+
+
+@dataclass(frozen=True)
+class DensePredictor:
+    """The same, with an embedding in place of the question's features."""
+
+    classes: Bag
+    matrix: Array
+
+    def chances(self, embedding: Array) -> Array:
+        return _softmax(self.matrix @ embedding)
+
+    @classmethod
+    def fit(cls, embeddings: Array, labels: Sequence[str], trust: Array) -> Self:
+        from scipy import sparse
+
+        inputs = sparse.csr_array(embeddings * _EMBEDDING_SCALE)
+        by_feature, classes, by_class = _train(inputs, labels, trust, _EMBEDDINGS)
+        return cls(classes, by_class @ by_feature.T * _EMBEDDING_SCALE)
+
+
+def _matrix(bags: Sequence[Bag], min_count: int, rarity: float) -> tuple[Bag, Array, Any]:
+    """The features worth keeping, their weights, and the bags as rows of length one."""
+    from scipy import sparse  # only fitting needs it
+
+    rows, hashes = flatten(bags)
+    features, counts = np.unique(hashes, return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:_MAX_FEATURES])
+    kept = kept[counts[kept] >= min_count]
+    features = features[kept]
+    weights = (np.log1p(len(bags) / counts[kept]) ** rarity).astype(np.float32)
+    columns = positions(features, hashes)
+    rows, columns = rows[columns >= 0], columns[columns >= 0].astype(np.int32)
+    lengths = np.sqrt(np.bincount(rows, weights[columns] ** 2)).astype(np.float32)
+    entries = weights[columns] / lengths[rows], (rows, columns)
+    return features, weights, sparse.csr_array(entries, shape=(len(bags), len(features)))
+
+
+def _class_matrix(names: Sequence[str], identity: float) -> Any:
+    from scipy import sparse
+
+    shared = _matrix([bag(sql_parts(name)) for name in names], 2, 0)[2] * (1 - identity**2) ** 0.5
+    own = sparse.eye_array(len(names)) * identity
+    return sparse.hstack([shared, own], format="csr", dtype=np.float32)
+
+
+class _Vectors:
+    """A vector for each column of a sparse matrix, learned by Adagrad."""
+
+    def __init__(self, count: int, random: np.random.Generator) -> None:
+        self.values = random.standard_normal((count, _WIDTH), np.float32) * 0.03
+        self._squares = np.full(count, 1e-4, np.float32)
+
+    def step(self, rows: Any, slope: Array, rate: float) -> None:
+        """Move the vectors that `rows` use, given the slope of the loss at each row's sum."""
+        is_used = np.zeros(len(self.values), bool)
+        is_used[rows.indices] = True
+        used = np.flatnonzero(is_used)
+        if len(used) < len(self.values):
+            renumbered = (np.cumsum(is_used, dtype=np.int32) - 1)[rows.indices]
+            rows = type(rows)((rows.data, renumbered, rows.indptr), (rows.shape[0], len(used)))
+        change = rows.T @ slope
+        self._squares[used] += np.einsum("ij,ij->i", change, change) / _WIDTH
+        change *= (rate / np.sqrt(self._squares[used]))[:, None]
+        self.values[used] -= change
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """BLAS's threads gain nothing on products this small, and spin where a model has a core."""
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as stack:
+        # The limit is the process's, so of two fits at once only one may set and restore it.
+        if _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(threadpool_limits(1, "blas"))
+        yield
+
+
+@_on_one_core()
+def _train(
+    inputs: Any, labels: Sequence[str], trust: Array, recipe: Recipe
+) -> tuple[Array, Bag, Array]:
+    """The vectors of the columns of `inputs`, the classes, and the vectors of those."""
+    keys = np.array([key(label) for label in labels], np.uint32)
+    classes, first, answers = np.unique(keys, return_index=True, return_inverse=True)
+    outputs = _class_matrix([labels[i] for i in first], recipe.identity)
+    random = np.random.default_rng(0)
+    features, parts = _Vectors(inputs.shape[1], random), _Vectors(outputs.shape[1], random)
+    count, class_count = len(answers), outputs.shape[0]
+    size = min(_BATCH, max(32, count // 12))
+    passes = min(recipe.passes, max(2, _MAX_SEEN // count))
+    for done in range(passes):
+        rate = _RATE * min(1, 2 * (1 - done / passes))
+        order = random.permutation(count)
+        shuffled = inputs[order]
+        shuffled.data *= (random.random(shuffled.nnz) > recipe.dropout) / (1 - recipe.dropout)
+        shuffled.eliminate_zeros()
+        for start in range(0, count, size):
+            batch, chosen = shuffled[start : start + size], order[start : start + size]
+            right, rivals = answers[chosen], outputs
+            if class_count > _MAX_RIVALS:
+                sample = np.union1d(right, random.integers(class_count, size=_MAX_RIVALS))
+                right, rivals = sample.searchsorted(right), outputs[sample]
+            asked, offered = batch @ features.values, rivals @ parts.values
+            error = _softmax(asked @ offered.T)
+            error[np.arange(len(right)), right] -= 1
+            error *= trust[chosen, None]
+            features.step(batch, error @ offered, rate)
+            parts.step(rivals, error.T @ asked, rate)
+    return features.values, classes, outputs @ parts.values
+
+
+def _softmax(scores: Array) -> Array:
+    # The floor keeps clear of subnormal numbers, which are many times slower.
+    powers = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -30))
+    return powers / powers.sum(axis=-1, keepdims=True)

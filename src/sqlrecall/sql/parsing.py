@@ -1,0 +1,122 @@
+"""Reads text as exactly one query."""
+
+import logging
+from dataclasses import dataclass
+from functools import cache
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from sqlrecall.errors import InputError, QueryError, RefusedError
+from sqlrecall.sql.spelling import disguise, reveal
+
+MAX_SQL_CHARACTERS = 100_000
+MAX_NESTING = 40
+MAX_TREE_DEPTH = 400
+
+_OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
+_CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
+_QUERY_STARTS = {
+    TokenType.SELECT,
+    TokenType.WITH,
+    TokenType.L_PAREN,
+    TokenType.FROM,
+    TokenType.VALUES,
+}
+_DIALECT_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql"}
+NOT_A_QUERY = "Only a query that reads (SELECT) can run."
+
+# sqlglot logs the SQL that it cannot read or write; our errors say so instead.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Parsed:
+    sql: str  # without closing semicolons; the tokens' positions refer to it
+    tokens: list[Token]
+    tree: exp.Query
+
+
+@cache
+def dialect_named(name: str) -> Dialect:
+    try:
+        return Dialect.get_or_raise(_DIALECT_NAMES.get(name.lower(), name.lower()))
+    except ValueError:
+        raise InputError(f"There is no SQL dialect named '{name}'.") from None
+
+
+def parse_query(sql: str, dialect: str, *, portable: bool = False) -> Parsed:
+    """A `portable` tree can be written for another engine, but may not mean quite the same."""
+    tokens = _tokenize(sql, dialect)
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        sql = sql[: tokens.pop().start]
+    _check_shape(tokens)
+    shown = tokens if portable else disguise(tokens, dialect)
+    try:
+        tree = dialect_named(dialect).parser().parse(shown, sql)[0]
+    except ParseError as error:
+        raise _syntax_error(error, tokens) from None
+    except RecursionError:
+        raise RefusedError("The query is nested too deeply.") from None
+    except Exception:
+        # On some malformed calls sqlglot fails with IndexError, TypeError and the like.
+        raise QueryError("The SQL does not parse.") from None
+    if isinstance(tree, exp.Values):
+        tree = exp.select("*").from_(tree, copy=False)
+    if not isinstance(tree, exp.Query):
+        raise RefusedError(NOT_A_QUERY)
+    # A tree is no deeper than it has tokens, so most need no measuring.
+    if len(tokens) > MAX_TREE_DEPTH and _depth(tree) > MAX_TREE_DEPTH:
+        raise RefusedError(f"The query chains more than {MAX_TREE_DEPTH} operations.")
+    if shown != tokens:
+        reveal(tree)
+    return Parsed(sql, tokens, tree)
+
+
+def _tokenize(sql: str, dialect: str) -> list[Token]:
+    if not isinstance(sql, str):
+        raise QueryError(f"SQL must be text, not {type(sql).__name__}.")
+    if len(sql) > MAX_SQL_CHARACTERS:
+        raise RefusedError(f"The SQL is longer than {MAX_SQL_CHARACTERS:,} characters.")
+    if "\0" in sql or sql.encode(errors="replace").decode() != sql:
+        raise RefusedError("The SQL holds a NUL or a broken Unicode character.")
+    try:
+        tokens = dialect_named(dialect).tokenize(sql)
+    except TokenError:
+        raise QueryError("The SQL does not parse: a quote or comment is not closed.") from None
+    if "sqlglot." in sql:
+        # The parser takes orders from such comments, which would change what the guard sees.
+        for token in tokens:
+            token.comments = []
+    return tokens
+
+
+def _check_shape(tokens: list[Token]) -> None:
+    if not tokens:
+        raise QueryError("The SQL is empty.")
+    if tokens[0].token_type not in _QUERY_STARTS:
+        raise RefusedError(NOT_A_QUERY)
+    depth = 0
+    for token in tokens:
+        kind = token.token_type
+        if kind is TokenType.SEMICOLON:
+            raise RefusedError("Only one statement can run at a time.")
+        if kind is TokenType.INTO:
+            raise RefusedError(f"{NOT_A_QUERY} INTO writes.")
+        depth += (kind in _OPENERS) - (kind in _CLOSERS)
+        if depth > MAX_NESTING:
+            raise RefusedError(f"The query is nested more than {MAX_NESTING} deep.")
+
+
+def _syntax_error(error: ParseError, tokens: list[Token]) -> QueryError:
+    near = error.errors[0].get("highlight") if error.errors else tokens[-1].text
+    return QueryError(f"The SQL does not parse: there is a syntax error near {str(near)[:60]!r}.")
+
+
+def _depth(tree: exp.Expr) -> int:
+    level, depth = [tree], 0
+    while level:
+        level = [child for node in level for child in node.iter_expressions()]
+        depth += 1
+    return depth
