@@ -28,6 +28,7 @@ class Answer(Result):
             result.columns,
             result.rows,
             result.truncated,
+            result.warnings,
             question=question,
             origin=draft.origin,
             sql=draft.sql,

@@ -10,6 +10,7 @@ from sqlrecall.answer import Answer
 from sqlrecall.curation.examples import Examples
 from sqlrecall.curation.notes import Notes
 from sqlrecall.database import Database, open_database
+from sqlrecall.database.notices import Notice
 from sqlrecall.database.results import Result
 from sqlrecall.errors import DeclinedError, QueryError, SettingsError
 from sqlrecall.generation.decline import Decliner
@@ -120,6 +121,10 @@ class Assistant:
             except QueryError:
                 return False
         return True
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return self.database.notices
 
     def run(self, sql: str) -> Result:
         return self.database.run(sql)

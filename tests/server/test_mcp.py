@@ -41,7 +41,12 @@ def test_the_command_serves_the_sdk_client_on_stdio(store):
         ("run_query", {"sql": "DROP TABLE customer"}),
     )
     assert (answer["origin"], answer["rows"]) == ("reused", [[1]])
-    assert rows == {"columns": ["大"], "rows": [[9007199254740993]], "truncated": False}
+    assert rows == {
+        "columns": ["大"],
+        "rows": [[9007199254740993]],
+        "truncated": False,
+        "warnings": [],
+    }
     assert "Only a query that reads" in refusal
 
 

@@ -15,7 +15,7 @@ Printer = Callable[[str, str], None]
 
 
 def show(answer: Answer, asked: str) -> None:
-    """For a person: all of it on stdout."""
+    """For a person: on stdout, but for warnings, which must be seen if that is redirected."""
     if answer.sql:
         present.say(answer.sql, "cyan")
         present.say()
@@ -32,6 +32,8 @@ def annotate(answer: Answer, asked: str, line: Printer) -> None:
         line(f"Declined: {answer.reason}", "yellow")
     if answer.truncated:
         line(f"Cut after {len(answer.rows):,} rows. For more, raise --max-rows.", "yellow")
+    for warning in answer.warnings:
+        present.tell(f"Warning: {warning}", "yellow")
     if answer.example:
         line(f"Reused example {answer.example.id}: {answer.example.question}", "dim")
     if answer.model:

@@ -73,6 +73,7 @@ def _check_database(settings: Settings) -> Iterator[str]:
             f"{database.name} ({database.dialect}). "
             f"Tables: {len(catalog.tables):,}. Foreign keys: {len(catalog.keys):,}."
         )
+        yield from (notice.text for notice in database.notices)
         if len(catalog.tables) > 1 and not catalog.keys:
             yield "With no keys, joins are guesses. To declare them, see: sqlrecall notes --help"
 

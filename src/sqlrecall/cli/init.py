@@ -41,6 +41,8 @@ def init(
         tables = assistant.database.catalog.tables
         _write_config(settings)
         present.say(f"{CONFIG_FILE} is set for {assistant.database.name}. Tables: {len(tables):,}.")
+        for notice in assistant.notices:
+            present.tell(notice.text, "yellow")
         if tables and not len(assistant.examples):
             _offer_examples(assistant)
     present.say('Next: sqlrecall ask "YOUR QUESTION"')

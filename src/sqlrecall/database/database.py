@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from itertools import islice
 from typing import Self
 
@@ -13,6 +14,7 @@ from sqlrecall.database.engines import open_engine
 from sqlrecall.database.engines.base import Engine, Job, read_rows
 from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
+from sqlrecall.database.notices import Notice, visible_notices, warnings_for
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
 from sqlrecall.database.visibility import Visible
@@ -62,6 +64,17 @@ class Database:
         """What the exclusions took out of the catalog: a table's column, or None for all of it."""
         return self._schema.recent().hidden
 
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """What was left out of data files, or changed, as they were read."""
+        notices = self._engine.notices()
+        return notices and visible_notices(notices, self.catalog)
+
+    def warnings(self, sql: str) -> tuple[str, ...]:
+        """The notices that bear on the tables and columns that a query reads."""
+        notices = self.notices
+        return warnings_for(self.parse(sql), notices) if notices else ()
+
     def parse(self, sql: str) -> exp.Query:
         """One parsed query. Its names are not checked."""
         parsed = parse_query(sql, self.dialect)
@@ -91,7 +104,8 @@ class Database:
             )
             deadline = Deadline(self._settings.timeout if timeout is None else timeout, cancel)
             job = Job(query.sql, deadline, min(max_rows + 1, _MAX_ROWS), query.width)
-            return deadline.run(lambda: self._execute(job), may_hang=self._may_hang(query))
+            result = deadline.run(lambda: self._execute(job), may_hang=self._may_hang(query))
+            return replace(result, warnings=self.warnings(sql))
 
     def held_open(self) -> AbstractContextManager[object]:
         """For a run of queries with no pause. A DuckDB file is otherwise opened anew for each."""

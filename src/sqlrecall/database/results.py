@@ -15,6 +15,8 @@ from typing import Any
 from sqlrecall.errors import MissingExtraError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# Stops a notebook from setting the text between two $ signs as mathematics.
+_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 _json_string = json.encoder.encode_basestring
 
 
@@ -23,10 +25,15 @@ class Result:
     columns: list[str]
     rows: list[tuple[Any, ...]]
     truncated: bool = False
+    warnings: tuple[str, ...] = ()  # sentences: reasons to doubt these rows
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [list(row) for row in self.rows]
-        return {"columns": self.columns, "rows": rows, "truncated": self.truncated}
+        return {
+            "columns": self.columns,
+            "rows": [list(row) for row in self.rows],
+            "truncated": self.truncated,
+            "warnings": list(self.warnings),
+        }
 
     def to_pandas(self) -> Any:
         """A data frame in which no value is rounded: integers beside NULLs stay integers."""
@@ -46,10 +53,10 @@ class Result:
             return f"<tr>{''.join(texts)}</tr>"
 
         cut = f"<p>Cut after {len(self.rows):,} rows.</p>" if self.truncated else ""
+        warnings = "".join(f"<p {_NO_MATH}>Warning: {html.escape(w)}</p>" for w in self.warnings)
         body = "".join(line("td", row) for row in self.rows)
-        # The classes stop a notebook from setting the text between two $ signs as mathematics.
         return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
+            f"{warnings}<table {_NO_MATH}>"
             f"<thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>{cut}"
         )
 

@@ -1,7 +1,9 @@
 """What an agent needs in order to write SQL itself."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from sqlrecall.database.notices import Notice
 from sqlrecall.errors import InputError
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.sql.catalog import Catalog, Table
@@ -10,21 +12,24 @@ from sqlrecall.types import Linked
 MAX_COLUMNS_UNASKED = 500
 
 
-def describe(knowledge: Knowledge, names: list[str]) -> dict[str, Any]:
-    """Structure only: no stored value is in it."""
+def describe(knowledge: Knowledge, names: list[str], notices: Sequence[Notice]) -> dict[str, Any]:
+    """Structure, and what was left out of data files. Only a notice can quote a stored value."""
     catalog = knowledge.catalog()
     tables = [_find(catalog, name) for name in dict.fromkeys(names)] or catalog.tables
+    shown = {table.name for table in tables}
+    told = _filled(notices=[n.text for n in notices if n.table is None or n.table in shown])
     if not names and sum(len(table.columns) for table in tables) > MAX_COLUMNS_UNASKED:
         return {
             "dialect": catalog.dialect,
             "table_names": [table.name for table in tables],
             "note": "Too many columns to describe at once. Call again with the tables you need.",
+            **told,
         }
-    shown = {table.name for table in tables}
     return {
         "dialect": catalog.dialect,
         "tables": [_outline(table) for table in tables],
         "joins": [key for key in knowledge.graph().keys if shown & {key.table, key.target}],
+        **told,
     }
 
 

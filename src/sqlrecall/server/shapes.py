@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sqlrecall.database.notices import Notice
 from sqlrecall.library.team import Role
 from sqlrecall.sql.catalog import ForeignKey, Table
 from sqlrecall.types import Match, Note, NoteKind, Origin, RecallPath, Source, Step
@@ -77,6 +78,7 @@ class Rows(Shape):
     types: list[ColumnType] = Field(description="exact: integers and decimals, with every digit.")
     rows: list[list[Any]]
     truncated: bool
+    warnings: list[str] = Field(description="Reasons to doubt these rows. Show them.")
 
 
 class ReusedExample(Pair):
@@ -151,3 +153,4 @@ class Schema(Shape):
     tables: list[Table]
     keys: list[ForeignKey]
     notes: list[Note]
+    notices: list[Notice] = Field(description="What was left out of data files, or changed.")

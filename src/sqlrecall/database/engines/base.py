@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlrecall.database.deadline import Deadline
+from sqlrecall.database.notices import Notice
 from sqlrecall.errors import (
     QueryError,
     RefusedError,
@@ -87,6 +88,10 @@ class Engine(ABC):
 
     @abstractmethod
     def read_schema(self) -> Schema: ...
+
+    def notices(self) -> tuple[Notice, ...]:
+        """What was left out or changed as the data was read, before exclusions."""
+        return ()
 
     def confine(self, catalog: Catalog, functions: frozenset[str]) -> None:  # noqa: B027
         """Tell an engine that can enforce it what a query may read and call."""

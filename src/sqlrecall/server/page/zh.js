@@ -73,6 +73,7 @@ export default {
   "Nothing matches.": "没有匹配的内容。",
   "Nothing yet. Say what your team's words mean, and answers will follow.": "还没有内容。写下团队用语的含义，回答会以此为准。",
   "Of": "指标",
+  "Warnings": "警告",
   "Only the first {0} rows are shown.": "仅显示前 {0} 行。",
   "Only you have a token.": "目前只有你持有令牌。",
   "Open the link that the server printed, or paste the token that you were given.": "请打开服务器输出的链接，或粘贴你收到的令牌。",

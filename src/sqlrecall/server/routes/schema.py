@@ -17,6 +17,7 @@ def schema(person: Anyone, desk: TheDesk) -> shapes.Schema:
         tables=list(knowledge.catalog().tables),
         keys=list(knowledge.graph().keys),
         notes=desk.assistant.notes.list() if person.curates else list(knowledge.notes()),
+        notices=list(desk.assistant.notices),
     )
 
 

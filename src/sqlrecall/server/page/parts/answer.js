@@ -7,7 +7,7 @@ import { chart } from "./chart.js";
 import { editor } from "./editor.js";
 import { sqlBlock } from "./sql.js";
 import { durationText, trace } from "./steps.js";
-import { resultTable, rowCount } from "./table.js";
+import { resultTable, rowCount, warningList } from "./table.js";
 import { whyTheseExamples } from "./why.js";
 
 function origin(answer) {
@@ -70,6 +70,7 @@ export function answerCard(turn, ask) {
       matches.length + repairs.length > 0 && h("ul.remarks",
         matches.map((match) => matchLine(match, question, ask)),
         repairs.map((repair) => h("li", t("Repair: {0}", repair)))),
+      warningList(answer.warnings),
       // Said before the chart, which would otherwise pass for the whole answer.
       sql ? [answer.truncated && rowCount(answer), chart(answer), resultTable(answer)] : h("p", answer.reason),
       h("div.row.spread", verdict(answer),

@@ -3,7 +3,7 @@
 import { call, session } from "../api.js";
 import { button, field, fill, h, handler, problem } from "../dom.js";
 import { t } from "../i18n.js";
-import { resultTable, rowCount } from "./table.js";
+import { resultTable, rowCount, warningList } from "./table.js";
 
 /** `save` gets { question, sql } and the result of running it. */
 export function editor(start, save, close) {
@@ -30,7 +30,7 @@ export function editor(start, save, close) {
     const text = sql.value;
     fill(preview);
     ran = { sql: text, result: await call("POST", "run", { sql: text }) };
-    fill(preview, resultTable(ran.result), rowCount(ran.result));
+    fill(preview, warningList(ran.result.warnings), resultTable(ran.result), rowCount(ran.result));
     sql.oninput();
   }));
   sql.onkeydown = (event) => {

@@ -69,6 +69,9 @@ export function resultTable(result) {
   return h(single ? "div.single" : "div.grid", h("table", h("thead", h("tr", heads)), body));
 }
 
+export const warningList = (texts) =>
+  texts.length > 0 && h("ul.warnings", { ariaLabel: t("Warnings") }, texts.map((text) => h("li", text)));
+
 export function rowCount({ rows, truncated }) {
   if (truncated) return h("span.warning", t("Only the first {0} rows are shown.", rows.length));
   return h("span.muted", rows.length === 1 ? t("1 row") : t("{0} rows", rows.length));

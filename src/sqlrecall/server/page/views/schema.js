@@ -3,6 +3,7 @@
 import { call, session } from "../api.js";
 import { badge, button, disclosure, field, fill, fillList, h, handler, heading, searchBox, select, toast } from "../dom.js";
 import { t } from "../i18n.js";
+import { warningList } from "../parts/table.js";
 
 const SHOWN_TABLES = 200;
 
@@ -48,6 +49,7 @@ export async function schemaView() {
   await load();
   return h("div.stack",
     heading(t("Schema"), t("What you can ask about, and what your words mean.")),
+    warningList(schema.notices.map((notice) => notice.text)),
     search,
     h("div.columns",
       h("section.stack", h("h2", t("Tables")), tables),
