@@ -24,7 +24,7 @@ from sqlrecall.library import migrations, tables
 
 FORK = multiprocessing.get_context("fork")
 IMPORT_ROWS = 40
-# There is only one format so far, so migration is tried with one that rewrites every row.
+# Migration is tried with a format that rewrites every row.
 NEXT_FORMAT = """
 import sqlalchemy
 from alembic import op

@@ -17,6 +17,10 @@ class LimitError(InputError):
     """Input is past a stated limit."""
 
 
+class ConflictError(InputError):
+    """Someone else has changed an example or a note since it was read. Nothing was saved."""
+
+
 class MissingExtraError(Error):
     """An optional part is not installed."""
 

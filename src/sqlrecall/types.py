@@ -6,15 +6,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from threading import Event
-from typing import Any, Literal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from sqlrecall.errors import CancelledError, InputError
 
 Origin = Literal["reused", "generated", "declined"]
 # Only what a person confirmed is reused, and nothing proposed is used before its review.
 Source = Literal["confirmed", "generated", "proposed"]
-NoteKind = Literal["term", "description", "rule", "join", "documentation"]
+NoteKind = Literal[
+    "term", "description", "rule", "join", "documentation", "metric", "filter", "labels", "name"
+]
 RecallPath = Literal["skeleton", "keyword", "both"]
 Row = tuple[Any, ...]
 Place = tuple[str, str]  # a table and its column, as the catalog spells them
@@ -33,6 +36,15 @@ class Outline:
     literals: tuple[str, ...] = ()  # of the SQL
     tables: tuple[str, ...] = ()  # the catalog's names for the tables that the SQL reads
     joins: tuple[str, ...] = ()  # each "table.column=table.column"
+    version: int = 0  # of the code that worked it out
+
+
+class FlagCause(NamedTuple):
+    """A change to a note that put an example in doubt, kept so that it can be taken back."""
+
+    topic: tuple[str, ...]  # which note: its kind, and then what tells it from others of the kind
+    reason: str  # its sentence in the example's flag
+    before: tuple[str, str] | None  # the note's text and time until then; None if it was new
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +58,8 @@ class Example:
     author: str | None = None
     outline: Outline = field(default=Outline(), repr=False)
     id: int = 0  # given by the library
+    version: int = field(default=0, compare=False)  # counts from 1, with each person's change
+    flag_causes: tuple[FlagCause, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +72,22 @@ class Note:
     database: str = ""
     source: Source = "confirmed"
     id: int = 0
+    time: str = ""  # of a metric: the table.column that its periods are read from
+    version: int = field(default=0, compare=False)
+
+
+Item = TypeVar("Item", Example, Note)
+
+
+@dataclass(frozen=True)
+class Version(Generic[Item]):
+    """An example or a note as someone left it. What format 1 stored has no name or time."""
+
+    number: int
+    item: Item
+    by: str | None
+    at: datetime | None
+    removed: bool = False  # this is its removal, and `item` is what was removed
 
 
 @dataclass(frozen=True, slots=True)

@@ -178,7 +178,7 @@ def test_tokens_and_the_audit_log(library):
     team.revoke("ana")
     assert team.token("d") is None
 
-    asked, other = Entry("ana", "shop", "ask", "q"), Entry("bo", "shop", "ask", "q")
+    asked, other = (Entry("ana", "shop", "ask", "q", person_id=id) for id in ("ana", "old"))
     team.record([asked, other, Entry("ana", "shop", "run", sql="a\0\ud800")])
     assert team.history("ana", "shop") == [asked]
     assert [entry.sql for entry in team.audit(2)] == ["a\ufffd?", None]

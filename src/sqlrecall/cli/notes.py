@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Keep your team's terms, descriptions, rules and joins.")
 
 _IDS = "As `notes list` shows them."
-_FIELDS = ("id", "kind", "subject", "text", "source")
+_FIELDS = ("id", "kind", "subject", "text", "time", "source")
 
 
 @app.command()
@@ -29,6 +30,7 @@ def add(
     kind: Annotated[NoteKind, typer.Argument(help="What sort of note it is.")],
     subject: Annotated[str, typer.Argument(help="The term, table, table.column or title.")],
     text: Annotated[str | None, typer.Argument(help="What there is to say of it.")] = None,
+    time: Annotated[str | None, typer.Option(help="A metric's time column.")] = None,
 ) -> None:
     """Add a note, or replace the one on the same subject.
 
@@ -37,11 +39,14 @@ def add(
       notes add description orders.status "3 is shipped"
       notes add rule "Leave out test accounts."
       notes add join orders.customer_id customer.id
+      notes add metric sales "SELECT SUM(total) FROM orders" --time orders.placed_at
       notes add documentation "The fiscal year starts in April."
     """
     with _changing(settings) as assistant:
         before = {note.id: note for note in assistant.notes.list()}
-        note = assistant.notes.add(kind, *([subject] if text is None else [subject, text]))
+        note = assistant.notes.add(
+            kind, *([subject] if text is None else [subject, text]), time=time
+        )
         present.say(f"Saved note {note.id}.")
         if note.id in before and before[note.id].text != note.text:
             present.tell(f"It replaces: {before[note.id].text}", "yellow")
@@ -92,6 +97,23 @@ def confirm(
         for note in notes:
             assistant.notes.confirm(note.id)
         present.say(f"Confirmed {counted(len(notes), 'note')}.")
+
+
+@app.command("import")
+@with_settings
+def import_(
+    settings: Settings,
+    file: Annotated[Path, typer.Argument(help="JSON Lines of kind, subject, text and time.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and store nothing.")] = False,
+) -> None:
+    """Import notes from a file."""
+    with _changing(settings) as assistant:
+        report = assistant.notes.import_file(file, dry_run=dry_run)
+    present.say(report.summary())
+    for row in report.rejected:
+        present.say(f"  {row.place}: {row.reason}")
+    if report.rejected and not report.notes:
+        raise typer.Exit(1)
 
 
 @app.command("propose-joins")

@@ -165,6 +165,22 @@ class Import:
                 self._report.skipped["'evidence' texts that a note cannot hold"] += 1
 
 
+def import_notes(
+    library: Library, database: Database, contents: Contents, dry_run: bool
+) -> ImportReport:
+    report = ImportReport(dry_run, skipped=contents.skipped.copy())
+    notes = [(e, e.item) for e in contents.entries if isinstance(e.item, Note)]
+    others = [e for e in contents.entries if not isinstance(e.item, Note)]
+    report.reject(others, "It is not a note.")
+    outcomes = store_notes(library, database, [note for _, note in notes], dry_run)
+    for (entry, _), outcome in zip(notes, outcomes, strict=True):
+        if isinstance(outcome, Note):
+            report.notes.append(outcome)
+        else:
+            report.reject([entry], str(outcome))
+    return report
+
+
 def _same_place(first: Example, second: Example) -> bool:
     return first.source == second.source and compete(first, second)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import cast
 
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
@@ -14,10 +15,13 @@ from sqlrecall.types import Note, NoteKind
 MAX_SUBJECT = 300
 MAX_TEXT = 2000
 MAX_DOCUMENTATION = 200_000
+ON_A_PLACE = ("description", "filter", "labels", "name")  # their subject is a table or a column
 
 
 def checked_note(note: Note, database: Database) -> Note:
     """The note as it will be stored, or else an InputError."""
+    if note.kind == cast(NoteKind, "access"):
+        raise InputError("Notes of the kind access are not enforced yet, so none can be added.")
     check_choice(note.kind, NoteKind, "A note's kind")
     if note.source not in ("confirmed", "proposed"):
         raise InputError("A note's source must be confirmed or proposed.")
@@ -29,11 +33,13 @@ def checked_note(note: Note, database: Database) -> Note:
     for part, size, limit in (("subject", len(subject), MAX_SUBJECT), ("text", len(text), most)):
         if size > limit:
             raise LimitError(f"The {part} has {size:,} characters; the limit is {limit:,}.")
-    note = Note(note.kind, subject, text, database.name, note.source)
+    if (time := as_storable_text(note.time, "time").strip()) and note.kind != "metric":
+        raise InputError(f"Only a metric has a time, and this is a note of the kind {note.kind}.")
+    note = Note(note.kind, subject, text, database.name, note.source, time=time)
     catalog = database.catalog
-    if note.kind == "term" and not names_of(note):
-        raise InputError("A term needs the word that it defines as its subject.")
-    if note.kind == "description" or (note.kind == "rule" and catalog.table(subject)):
+    if note.kind in ("term", "metric") and not names_of(note):
+        raise InputError(f"A {note.kind} needs the word that it defines as its subject.")
+    if note.kind in ON_A_PLACE or (note.kind == "rule" and catalog.table(subject)):
         return replace(note, subject=_spelled(subject, catalog))
     return _checked_join(note, catalog) if note.kind == "join" else note
 

@@ -6,13 +6,15 @@ import builtins
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
-from sqlrecall.curation.arguments import check_choice
+from sqlrecall.curation.arguments import as_path, check_choice
 from sqlrecall.curation.joins import find_joins
-from sqlrecall.curation.note_checks import checked_note
+from sqlrecall.curation.note_checks import ON_A_PLACE, checked_note
 from sqlrecall.curation.note_flags import Change, flag_examples
 from sqlrecall.curation.progress import Progress
+from sqlrecall.curation.report import ImportReport
 from sqlrecall.database import Database
 from sqlrecall.errors import InputError, LimitError
 from sqlrecall.library import Library
@@ -35,7 +37,9 @@ class Notes:
         self._database = database
         self._knowledge = knowledge
 
-    def add(self, kind: NoteKind, subject: str, text: str = _NOT_GIVEN) -> Note:
+    def add(
+        self, kind: NoteKind, subject: str, text: str = _NOT_GIVEN, *, time: str | None = None
+    ) -> Note:
         """Store a note. One on the same term, table, column or title is replaced.
 
         A rule or documentation needs no subject: `add("rule", "Leave out test accounts.")`.
@@ -44,7 +48,8 @@ class Notes:
             if kind not in ("rule", "documentation"):
                 raise InputError(f"A {kind} needs a subject and then a text.")
             subject, text = "", subject
-        outcome = store_notes(self._library, self._database, [Note(kind, subject, text)])[0]
+        note = Note(kind, subject, text, time="" if time is None else time)
+        outcome = store_notes(self._library, self._database, [note])[0]
         if isinstance(outcome, InputError):
             raise outcome
         return outcome
@@ -74,10 +79,18 @@ class Notes:
     def confirm(self, id: int) -> Note:
         """Put a proposed note to use."""
         note = self.get(id)
-        confirmed = self.add(note.kind, note.subject, note.text)
+        confirmed = self.add(note.kind, note.subject, note.text, time=note.time)
         if confirmed.id != id:
             self._library.remove_notes([id])
         return confirmed
+
+    def import_file(self, path: str | Path, *, dry_run: bool = False) -> ImportReport:
+        """Import the notes of a file, such as JSON Lines of kind, subject, text and time."""
+        from sqlrecall.curation.formats import Hints, read_file
+        from sqlrecall.curation.importing import import_notes
+
+        contents = read_file(as_path(path), Hints(), self._database.dialect)
+        return import_notes(self._library, self._database, contents, dry_run)
 
     def propose_joins(self, on_progress: Progress | None = None) -> builtins.list[Note]:
         """Find likely joins from names and values. None is used until it is confirmed."""
@@ -160,4 +173,4 @@ def _topic(note: Note) -> Topic:
     """What two notes have in common if one replaces the other."""
     if note.kind in ("rule", "join") or not note.subject or note.source != "confirmed":
         return note.kind, note.source, note.subject, note.text
-    return note.kind, note.subject if note.kind == "description" else note.subject.casefold()
+    return note.kind, note.subject if note.kind in ON_A_PLACE else note.subject.casefold()

@@ -2,24 +2,26 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
-from sqlalchemy import select, union
+from sqlalchemy import Connection, select, union
 
 from sqlrecall.errors import LibraryError
 from sqlrecall.library import tables
 from sqlrecall.library.location import store_at
-from sqlrecall.library.notes import read_notes, remove_notes, write_notes
+from sqlrecall.library.notes import NoteWriter, read_notes
 from sqlrecall.library.revisions import latest_revision
 from sqlrecall.library.rows import read_examples
+from sqlrecall.library.sqlite import MemoryStore
 from sqlrecall.library.store import Store
+from sqlrecall.library.versions import Versions, stamp_of
 from sqlrecall.library.writes import ExampleWriter
 from sqlrecall.settings import Settings
-from sqlrecall.types import Example, Note
+from sqlrecall.types import Example, Item, Note, Version
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,16 @@ class _Held:
     revision: int = 0
     by_id: dict[int, Example] = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)
+
+
+class Transaction:
+    """Changes to examples and notes that are stored together, in one person's name."""
+
+    def __init__(self, connection: Connection, by: str | None) -> None:
+        stamp = stamp_of(by)
+        self.connection = connection
+        self.examples = ExampleWriter(connection, stamp)
+        self.notes = NoteWriter(connection, stamp)
 
 
 class Library:
@@ -82,7 +94,7 @@ class Library:
                 removed = [id for id in changes.removed if held.by_id.pop(id, None)]
                 held.by_id.update((example.id, example) for example in changes.written)
                 if changes.restarted or changes.written or removed:
-                    held.examples = list(held.by_id.values())
+                    held.examples = [held.by_id[id] for id in sorted(held.by_id)]
                 held.revision = changes.revision
             return held.examples
 
@@ -106,7 +118,31 @@ class Library:
             removed = select(removals.example_id).where(removals.revision > since)
             return Changes(revision, written, list(connection.scalars(removed)))
 
-    def put(self, examples: Iterable[Example]) -> list[Example]:
+    def versions(self, kind: type[Item], id: int) -> list[Version[Item]]:
+        """Oldest first. The last is what stands now, or the removal."""
+        if not (0 < id <= tables.MAX_ID and self.store.exists()):
+            return []
+        with self.store.reading() as connection:
+            return Versions(connection, kind).of(id)
+
+    def removed(self, kind: type[Item], database: str) -> list[Version[Item]]:
+        """The removal of each example or note that has not been put back, newest first."""
+        if not self.store.exists():
+            return []
+        with self.store.reading() as connection:
+            return Versions(connection, kind).removed(database)
+
+    @contextmanager
+    def transaction(self, by: str | None = None, read_only: bool = False) -> Iterator[Transaction]:
+        """No one else writes meanwhile. Within it, read through it and not through the library."""
+        if read_only and not self.store.exists():
+            with closing(MemoryStore()) as empty, empty.writing() as connection:
+                yield Transaction(connection, by)
+            return
+        with self.store.reading() if read_only else self.store.writing() as connection:
+            yield Transaction(connection, by)
+
+    def put(self, examples: Iterable[Example], by: str | None = None) -> list[Example]:
         """Store all or none, and return what now stands for each example. Given ids are ignored.
 
         The same question in the same database is replaced, but a confirmed example only by
@@ -114,23 +150,25 @@ class Library:
         """
         if not (examples := list(examples)):
             return []
-        with self.store.writing() as connection:
-            return ExampleWriter(connection).put(examples)
+        with self.transaction(by) as transaction:
+            return transaction.examples.put(examples)
 
-    def revise(self, pairs: Iterable[tuple[Example, Example]]) -> list[Example]:
+    def revise(
+        self, pairs: Iterable[tuple[Example, Example]], by: str | None = None
+    ) -> list[Example]:
         """Turn each stored example into its partner, which keeps the id, and return those done.
 
         One that someone else has changed or removed since it was read is left alone.
         """
         if not (pairs := list(pairs)):
             return []
-        with self.store.writing() as connection:
-            return ExampleWriter(connection).revise(pairs)
+        with self.transaction(by) as transaction:
+            return transaction.examples.revise(pairs)
 
-    def remove(self, ids: Iterable[int]) -> None:
+    def remove(self, ids: Iterable[int], by: str | None = None) -> None:
         if (ids := list(ids)) and self.store.exists():
-            with self.store.writing() as connection:
-                ExampleWriter(connection).remove(ids)
+            with self.transaction(by) as transaction:
+                transaction.examples.remove(ids)
 
     def notes(self, database: str) -> list[Note]:
         """Oldest first. It is the same list until one of them changes, so do not alter it."""
@@ -146,17 +184,17 @@ class Library:
             self._notes[database] = revision, notes
             return notes
 
-    def put_notes(self, notes: Iterable[Note]) -> list[Note]:
+    def put_notes(self, notes: Iterable[Note], by: str | None = None) -> list[Note]:
         """Store all or none. A note replaces the one with its id, or one that says the same."""
         if not (notes := list(notes)):
             return []
-        with self.store.writing() as connection:
-            return write_notes(connection, notes)
+        with self.transaction(by) as transaction:
+            return transaction.notes.put(notes)
 
-    def remove_notes(self, ids: Iterable[int]) -> None:
+    def remove_notes(self, ids: Iterable[int], by: str | None = None) -> None:
         if (ids := list(ids)) and self.store.exists():
-            with self.store.writing() as connection:
-                remove_notes(connection, ids)
+            with self.transaction(by) as transaction:
+                transaction.notes.remove(ids)
 
     def close(self) -> None:
         self.store.close()

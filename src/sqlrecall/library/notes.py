@@ -1,50 +1,74 @@
 """Notes as rows of the library's table."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from sqlrecall.library.revisions import new_revision
+from sqlrecall.library.rows import id_batches
 from sqlrecall.library.tables import notes as table
-from sqlrecall.library.writes import id_batches
+from sqlrecall.library.versions import Stamp, Versions
 from sqlrecall.types import Note
+
+_SELECT = select(*(table.c[field.name] for field in fields(Note))).order_by(table.c.id)
 
 
 def read_notes(connection: Connection, database: str) -> list[Note]:
-    rows = connection.execute(select(table).filter_by(database=database).order_by(table.c.id))
-    return [Note(**row) for row in rows.mappings()]
+    return [Note(*row) for row in connection.execute(_SELECT.filter_by(database=database))]
 
 
-def write_notes(connection: Connection, notes: Sequence[Note]) -> list[Note]:
-    databases = {note.database for note in notes}
-    by_id = {note.id: note for name in databases for note in read_notes(connection, name)}
-    by_content = {_content(note): note for note in by_id.values()}
-    written, changed = [], False
-    for note in notes:
-        held = by_id.get(note.id) or by_content.get(_content(note))
-        row = {name: value for name, value in asdict(note).items() if name != "id"}
-        is_weaker = held and held.source == "confirmed" and note.source != "confirmed"
-        if held is None:
-            note = replace(note, id=connection.scalar(table.insert().returning(table.c.id), row))
-        elif is_weaker or held == replace(note, id=held.id):
-            note = held
-        else:
-            note = replace(note, id=held.id)
-            connection.execute(table.update().filter_by(id=held.id), row)
-            by_content.pop(_content(held), None)
-        changed |= note is not held
-        by_content[_content(note)] = note
-        written.append(note)
-    if changed:
-        new_revision(connection)
-    return written
+class NoteWriter:
+    def __init__(self, connection: Connection, stamp: Stamp) -> None:
+        self._connection = connection
+        self._stamp = stamp
+        self.versions = Versions(connection, Note)
 
+    def read(self, database: str) -> list[Note]:
+        return read_notes(self._connection, database)
 
-def remove_notes(connection: Connection, ids: Sequence[int]) -> None:
-    for batch in id_batches(ids):
-        if connection.execute(table.delete().where(table.c.id.in_(batch))).rowcount:
-            new_revision(connection)
+    def put(self, notes: Sequence[Note]) -> list[Note]:
+        databases = {note.database for note in notes}
+        by_id = {note.id: note for name in databases for note in self.read(name)}
+        by_content = {_content(note): note for note in by_id.values()}
+        written, changed = [], False
+        for note in notes:
+            held = by_id.get(note.id) or by_content.get(_content(note))
+            is_weaker = held and held.source == "confirmed" and note.source != "confirmed"
+            if held is None:
+                note = replace(note, version=1)
+                id = self._connection.scalar(table.insert().returning(table.c.id), self._row(note))
+                note = replace(note, id=id)
+            elif is_weaker or held == replace(note, id=held.id):
+                note = held
+            else:
+                note = replace(note, id=held.id, version=held.version + 1)
+                self.versions.keep([held.id])
+                self._connection.execute(table.update().filter_by(id=held.id), self._row(note))
+                by_content.pop(_content(held), None)
+            changed |= note is not held
+            by_content[_content(note)] = by_id[note.id] = note
+            written.append(note)
+        if changed:
+            new_revision(self._connection)
+        return written
+
+    def revive(self, note: Note) -> Note:
+        """Bring a removed note back, under its id."""
+        note = replace(note, version=self.versions.of(note.id)[-1].number + 1)
+        self._connection.execute(table.insert(), self._row(note) | {"id": note.id})
+        new_revision(self._connection)
+        return note
+
+    def remove(self, ids: Sequence[int]) -> None:
+        self.versions.keep(ids, removal=self._stamp)
+        for batch in id_batches(ids):
+            if self._connection.execute(table.delete().where(table.c.id.in_(batch))).rowcount:
+                new_revision(self._connection)
+
+    def _row(self, note: Note) -> dict[str, Any]:
+        return {name: value for name, value in asdict(note).items() if name != "id"} | self._stamp
 
 
 def _content(note: Note) -> tuple[str, ...]:

@@ -10,7 +10,11 @@ _CLOSING_MARK = re.compile(r"(?:[?？]|(?<=\S)[.。])$")
 
 def question_key(example: Example) -> int:
     """Equal for any two examples that may ask the same question."""
-    text = f"{example.database}\0{_loose(example.question)}"
+    return digest(example.database, _loose(example.question))
+
+
+def digest(*parts: str) -> int:
+    text = "\0".join(parts)
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 

@@ -1,20 +1,32 @@
-"""Examples as rows of the library's table."""
+"""Examples as rows of the library's table, and ids in batches that a statement can hold."""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from sys import intern
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from sqlrecall.library import tables
 from sqlrecall.library.questions import question_key
-from sqlrecall.types import Example, Outline
+from sqlrecall.types import Example, FlagCause, Outline
+
+T = TypeVar("T")
+BATCH = 900  # below every engine's limit on parameters
 
 _FIELDS = [field.name for field in fields(Example)]
 _OUTLINE_FIELDS = [field.name for field in fields(Outline)]
 _SELECT = select(*(tables.examples.c[name] for name in _FIELDS))
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def id_batches(ids: Iterable[int]) -> Iterator[Sequence[int]]:
+    return batches([id for id in ids if 0 < id <= tables.MAX_ID])
 
 
 def read_examples(connection: Connection, *conditions: ColumnElement[bool]) -> list[Example]:
@@ -22,18 +34,20 @@ def read_examples(connection: Connection, *conditions: ColumnElement[bool]) -> l
     rows = connection.execute(_SELECT.where(*conditions))
     found = [
         Example(
-            question, sql, intern(db), intern(dialect), source, flag, author, _outline(text), id
+            *(question, sql, intern(db), intern(dialect), source, flag, author, _outline(text)),
+            *(id, version, _flag_causes(causes) if causes else ()),
         )
-        for question, sql, db, dialect, source, flag, author, text, id in rows
+        for question, sql, db, dialect, source, flag, author, text, id, version, causes in rows
     ]
     # Sorted here, since ORDER BY would tempt the engine away from its indexes.
     return sorted(found, key=lambda example: example.id)
 
 
 def as_row(example: Example, revision: int) -> dict[str, Any]:
-    """Every column but the id."""
+    """Every column but the id, and who changed it when."""
     return {name: getattr(example, name) for name in _FIELDS if name != "id"} | {
-        "outline": _to_json({name: getattr(example.outline, name) for name in _OUTLINE_FIELDS}),
+        "outline": to_json({name: getattr(example.outline, name) for name in _OUTLINE_FIELDS}),
+        "flag_causes": to_json(example.flag_causes) if example.flag_causes else None,
         "question_key": question_key(example),
         "revision": revision,
     }
@@ -43,10 +57,21 @@ def _outline(text: str) -> Outline:
     # Examples share most skeletons and names, so interning saves much of their memory.
     try:
         parts: dict[str, Any] = {
-            name: intern(part) if isinstance(part, str) else tuple(map(intern, part))
+            name: part if name == "version" else _interned(part)
             for name, part in json.loads(text).items()
             if name in _OUTLINE_FIELDS
         }
     except (AttributeError, TypeError):
         raise ValueError("an example's outline is damaged") from None
     return Outline(**parts)
+
+
+def _interned(part: Any) -> str | tuple[str, ...]:
+    return intern(part) if isinstance(part, str) else tuple(map(intern, part))
+
+
+def _flag_causes(text: str) -> tuple[FlagCause, ...]:
+    return tuple(
+        FlagCause(tuple(topic), reason, before and tuple(before))
+        for topic, reason, before in json.loads(text)
+    )

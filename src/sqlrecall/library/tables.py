@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Index,
@@ -16,7 +17,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-FORMAT = 1
+FORMAT = 2
 MAX_ID = 2**63 - 1  # the drivers refuse a larger number
 
 metadata = MetaData()
@@ -28,11 +29,11 @@ class _Moment(TypeDecorator[datetime]):
     impl = DateTime
     cache_ok = True
 
-    def process_bind_param(self, value: Any, dialect: Any) -> datetime:
-        return value.astimezone(UTC).replace(tzinfo=None)
+    def process_bind_param(self, value: Any, dialect: Any) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
 
-    def process_result_value(self, value: Any, dialect: Any) -> datetime:
-        return value.replace(tzinfo=UTC)
+    def process_result_value(self, value: Any, dialect: Any) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
 
 
 def _numbered(name: str, *parts: Any) -> Table:
@@ -45,6 +46,19 @@ def _numbered(name: str, *parts: Any) -> Table:
 
 def _texts(*names: str) -> list[Column[str]]:
     return [Column(name, Text, nullable=False) for name in names]
+
+
+def _keys(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, primary_key=True) for name in names]
+
+
+def _last_change() -> list[Column[Any]]:
+    """Which version a row is, and who made it when. Format 1 kept neither."""
+    return [
+        Column("version", Integer, nullable=False, server_default="1"),
+        Column("changed_by", Text),
+        Column("changed_at", _Moment),
+    ]
 
 
 # Alembic's version table.
@@ -65,6 +79,8 @@ examples = _numbered(
     Column("outline", Text, nullable=False),  # JSON
     Column("question_key", BigInteger, nullable=False, index=True),
     Column("revision", BigInteger, nullable=False, index=True),
+    Column("flag_causes", Text),  # JSON
+    *_last_change(),
     Index("sqlrecall_examples_of_database", "database", "revision"),
 )
 
@@ -76,15 +92,51 @@ removals = Table(
     Column("revision", BigInteger, nullable=False, index=True),
 )
 
-notes = _numbered("sqlrecall_notes", *_texts("kind", "subject", "text", "database", "source"))
+notes = _numbered(
+    "sqlrecall_notes",
+    *_texts("kind", "subject", "text", "database", "source"),
+    Column("time", Text, nullable=False, server_default=""),
+    *_last_change(),
+)
+
+# Every state of an example or a note but the one that stands, and each removal.
+versions = Table(
+    "sqlrecall_versions",
+    metadata,
+    Column("item", Text, primary_key=True),  # "example" or "note"
+    Column("item_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    *_texts("database", "content"),  # the content is JSON
+    Column("digest", BigInteger, nullable=False, index=True),
+    Column("removed", Boolean, nullable=False),
+    Column("changed_by", Text),
+    Column("changed_at", _Moment),
+)
+
+# A name can pass to someone else. An id never does, so all that is a person's own is under it.
+people = Table(
+    "sqlrecall_people",
+    metadata,
+    *_keys("id"),
+    *_texts("name", "role"),
+    Column("attributes", Text, nullable=False, server_default="{}"),  # JSON, for row rules
+    Column("created_at", _Moment, nullable=False),
+    Column("revoked_at", _Moment),
+)
 
 tokens = Table(
     "sqlrecall_tokens",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("role", Text, nullable=False),
-    Column("digest", Text, nullable=False, unique=True),
+    *_keys("digest"),
+    *_texts("person_id"),
     Column("created_at", _Moment, nullable=False),
+)
+
+proposers = Table(
+    "sqlrecall_proposers",
+    metadata,
+    *_keys("person_id"),
+    Column("example_id", BigInteger, primary_key=True, autoincrement=False),
 )
 
 audit = _numbered(
@@ -93,5 +145,80 @@ audit = _numbered(
     Column("question", Text),
     Column("sql", Text),
     Column("at", _Moment, nullable=False),
-    Index("sqlrecall_audit_of_person", "person", "database", "id"),
+    Column("person_id", Text, nullable=False, server_default=""),
+    Index("sqlrecall_audit_of_person", "person_id", "database", "id"),
+)
+
+# The format also has room for what follows, which nothing reads or writes yet.
+
+# Who an OpenID Connect provider says that a person is.
+sign_ins = Table("sqlrecall_sign_ins", metadata, *_keys("issuer", "subject"), *_texts("person_id"))
+
+# The databases of one server. Their settings are JSON, and hold no secret.
+databases = Table("sqlrecall_databases", metadata, *_keys("name"), *_texts("title", "settings"))
+
+# A person's role and attributes in one database, in place of those in `people`.
+memberships = Table(
+    "sqlrecall_memberships",
+    metadata,
+    *_keys("person_id", "database"),
+    *_texts("role", "attributes"),
+)
+
+# A table or table.column that a role may not see.
+exclusions = Table("sqlrecall_exclusions", metadata, *_keys("database", "role", "name"))
+
+feedback = _numbered(
+    "sqlrecall_feedback",
+    *_texts("person_id", "database", "question", "comment"),
+    Column("sql", Text),
+    Column("origin", Text),
+    Column("example_id", BigInteger),  # the example that the answer reused
+    Column("at", _Moment, nullable=False),
+    Column("reply", Text),
+    Column("answered_by", Text),
+    Column("answered_at", _Moment),
+    Column("seen_at", _Moment),  # when its sender saw the reply
+    Index("sqlrecall_feedback_of_database", "database", "id"),
+)
+
+saved_questions = _numbered(
+    "sqlrecall_saved_questions",
+    *_texts("person_id", "database", "title", "question"),
+    Column("sql", Text),  # so that a model's answer refreshes without the model
+    Column("origin", Text),
+    Column("view", Text),  # JSON: how it is drawn
+    Column("link", Text, unique=True),  # the random part of the link that shares it
+    Column("created_at", _Moment, nullable=False),
+    Index("sqlrecall_saved_questions_of_person", "person_id", "database"),
+)
+
+boards = _numbered(
+    "sqlrecall_boards",
+    *_texts("person_id", "database", "title"),
+    Column("link", Text, unique=True),
+    Column("created_at", _Moment, nullable=False),
+)
+
+pins = Table(
+    "sqlrecall_pins",
+    metadata,
+    Column("board_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("saved_question_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("position", Integer, nullable=False),
+)
+
+conversations = _numbered(
+    "sqlrecall_conversations",
+    *_texts("person_id", "database", "title"),
+    Column("updated_at", _Moment, nullable=False),
+    Index("sqlrecall_conversations_of_person", "person_id", "database"),
+)
+
+turns = _numbered(
+    "sqlrecall_turns",
+    Column("conversation_id", BigInteger, nullable=False, index=True),
+    # The answer is JSON without its rows, which are read again under the person's rights.
+    *_texts("question", "answer"),
+    Column("at", _Moment, nullable=False),
 )

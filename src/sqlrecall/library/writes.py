@@ -1,40 +1,42 @@
 """The changes that one transaction makes to the examples."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from sqlrecall.library.questions import compete, question_key
 from sqlrecall.library.revisions import new_revision
-from sqlrecall.library.rows import as_row, read_examples
-from sqlrecall.library.tables import MAX_ID, removals
+from sqlrecall.library.rows import as_row, batches, id_batches, read_examples
 from sqlrecall.library.tables import examples as table
+from sqlrecall.library.tables import removals
+from sqlrecall.library.versions import Stamp, Versions
 from sqlrecall.types import Example
 
-T = TypeVar("T")
-BATCH = 900  # below every engine's limit on parameters
-
-
-def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-
-
-def id_batches(ids: Iterable[int]) -> Iterator[Sequence[int]]:
-    return batches([id for id in ids if 0 < id <= MAX_ID])
+Pair = tuple[Example, Example]  # as it is stored, and as it is to be
 
 
 class ExampleWriter:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, stamp: Stamp) -> None:
         self._connection = connection
+        self._stamp = stamp
+        self.versions = Versions(connection, Example)
 
     @cached_property
     def _revision(self) -> int:
         """Taken on first use, so that a write that changes nothing leaves the revision alone."""
         return new_revision(self._connection)
+
+    def standing(self, examples: Sequence[Example]) -> list[Example | None]:
+        """The stored example whose place each of these would take."""
+        keys = [question_key(example) for example in examples]
+        by_key = defaultdict(list)
+        for stored in self._with_keys(keys).values():
+            by_key[question_key(stored)].append(stored)
+        return [_place_of(e, by_key[key]) for e, key in zip(examples, keys, strict=True)]
 
     def put(self, examples: Sequence[Example]) -> list[Example]:
         """What stands in the library for each of the examples afterwards."""
@@ -55,23 +57,35 @@ class ExampleWriter:
                 now[place] = replace(example, id=place)
             places.append(place)
 
-        self._update([now[id] for id, stored in before.items() if now[id] != stored])
+        now |= self._succeed([(stored, now[id]) for id, stored in before.items()])
         now |= self._insert([example for place, example in now.items() if place < 0])
         self.remove([id for ids in ids_by_key.values() for id in _settled([now[id] for id in ids])])
         return [now[place] for place in places]
 
-    def revise(self, pairs: Sequence[tuple[Example, Example]]) -> list[Example]:
-        stored = self._with_keys([question_key(old) for old, _ in pairs])
-        pairs = [(old, replace(new, id=old.id)) for old, new in pairs if stored.get(old.id) == old]
+    def revise(self, pairs: Sequence[Pair]) -> list[Example]:
+        """A person's changes, each a new version. A pair that is out of date is left out."""
+        pairs = self._current(pairs)
         for old, new in pairs:
             if (old.question, old.source) != (new.question, new.source):
                 others = self._with_keys([question_key(new)]).values()
                 held = _place_of(new, [other for other in others if other.id != new.id])
                 self.remove([held.id] if held and _displaces(new, held) else [])
-        self._update([new for old, new in pairs if new != old])
-        return [new for _, new in pairs]
+        return list(self._succeed(pairs).values())
+
+    def mark(self, pairs: Sequence[Pair]) -> None:
+        """Our own changes, to flags and outlines, which make no version."""
+        self._update([new for old, new in self._current(pairs) if new != old], {})
+
+    def revive(self, example: Example) -> Example:
+        """Bring a removed example back, under its id."""
+        example = replace(example, version=self.versions.of(example.id)[-1].number + 1)
+        row = as_row(example, self._revision) | self._stamp | {"id": example.id}
+        self._connection.execute(table.insert(), row)
+        self._connection.execute(removals.delete().filter_by(example_id=example.id))
+        return example
 
     def remove(self, ids: Sequence[int]) -> None:
+        self.versions.keep(ids, removal=self._stamp)
         for batch in id_batches(ids):
             delete = table.delete().where(table.c.id.in_(batch)).returning(table.c.id)
             if gone := self._connection.scalars(delete).all():
@@ -85,9 +99,28 @@ class ExampleWriter:
             for example in read_examples(self._connection, table.c.question_key.in_(batch))
         }
 
-    def _update(self, examples: Sequence[Example]) -> None:
+    def _current(self, pairs: Sequence[Pair]) -> list[Pair]:
+        stored = self._with_keys([question_key(old) for old, _ in pairs])
+        return [
+            (held, replace(new, id=held.id, version=held.version))
+            for old, new in pairs
+            if (held := stored.get(old.id)) and held == old
+        ]
+
+    def _succeed(self, pairs: Sequence[Pair]) -> dict[int, Example]:
+        """Store what differs as the next version, and return all by their ids."""
+        now = {old.id: replace(new, version=old.version) for old, new in pairs}
+        changed = [old.id for old, new in pairs if replace(new, outline=old.outline) != old]
+        self.versions.keep(changed)
+        now |= {id: replace(now[id], version=now[id].version + 1) for id in changed}
+        self._update([now[id] for id in changed], self._stamp)
+        outlined = (old for old, new in pairs if new != old and now[old.id].version == old.version)
+        self._update([now[old.id] for old in outlined], {})
+        return now
+
+    def _update(self, examples: Sequence[Example], stamp: dict[str, Any]) -> None:
         for batch in batches(examples):
-            rows = [as_row(example, self._revision) | {"at": example.id} for example in batch]
+            rows = [as_row(e, self._revision) | stamp | {"at": e.id} for e in batch]
             self._connection.execute(table.update().where(table.c.id == bindparam("at")), rows)
 
     def _insert(self, examples: Sequence[Example]) -> dict[int, Example]:
@@ -96,10 +129,11 @@ class ExampleWriter:
             return {}
         highest = self._connection.scalar(select(func.max(table.c.id))) or 0
         for batch in batches(examples):
-            self._connection.execute(table.insert(), [as_row(e, self._revision) for e in batch])
+            rows = [as_row(e, self._revision) | self._stamp | {"version": 1} for e in batch]
+            self._connection.execute(table.insert(), rows)
         # No one else is writing, and ids rise in the order of insertion.
         ids = sorted(self._connection.scalars(select(table.c.id).where(table.c.id > highest)))
-        return {e.id: replace(e, id=id) for e, id in zip(examples, ids, strict=True)}
+        return {e.id: replace(e, id=id, version=1) for e, id in zip(examples, ids, strict=True)}
 
 
 def _place_of(example: Example, stored: Sequence[Example]) -> Example | None:
@@ -110,6 +144,8 @@ def _place_of(example: Example, stored: Sequence[Example]) -> Example | None:
 
 
 def _displaces(example: Example, held: Example) -> bool:
+    if example.source == held.source == "proposed":
+        return False  # the same proposal again stays its first author's
     return example.source in ("confirmed", held.source)
 
 

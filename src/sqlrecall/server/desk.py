@@ -75,7 +75,8 @@ class Desk:
         found = self.assistant.examples.list(search)
         if person.curates:
             return found
-        found = [e for e in found if e.source != "proposed" or e.author == person.name]
+        own = self.team.proposed_by(person.id)
+        found = [e for e in found if e.source != "proposed" or e.id in own]
         database = self.assistant.database
         return list(filter(self._may_show(database.catalog), found)) if database.hidden else found
 
@@ -83,6 +84,8 @@ class Desk:
         """Examples steer everyone's answers, so a member's is only a proposal."""
         source: Source = "confirmed" if person.curates else "proposed"
         example = self.assistant.examples.add(question, sql, source=source, author=person.name)
+        if example.source == "proposed":
+            self.team.add_proposer(person.id, example.id)
         self.record(person, "save" if person.curates else "propose", question, sql)
         return example
 
@@ -106,7 +109,8 @@ class Desk:
         outcome: str = "done",
     ) -> None:
         database = self.assistant.database.name
-        self.audit.record(Entry(person.name, database, action, question, sql, outcome))
+        entry = Entry(person.name, database, action, question, sql, outcome, person_id=person.id)
+        self.audit.record(entry)
 
 
 def _outcome(error: Exception) -> str:

@@ -15,14 +15,15 @@ MAX_NAME_LENGTH = 64
 class Person:
     name: str
     role: Literal[Role, "owner"]
+    id: str  # a revoked person's name may be given out again, but never their id
 
     @property
     def curates(self) -> bool:
         return self.role != "member"
 
 
-OWNER = Person("owner", "owner")
-AGENT = Person("mcp", "member")
+OWNER = Person("owner", "owner", "owner")
+AGENT = Person("mcp", "member", "mcp")
 
 
 def new_token() -> str:

@@ -54,6 +54,7 @@ class NewNote(Shape):
     kind: NoteKind
     subject: Text = ""
     text: Text
+    time: Text | None = Field(None, description="A metric's time column, as table.column.")
 
 
 class NewToken(Shape):

@@ -29,7 +29,7 @@ _QUESTION_HINTS = re.compile(
 )
 # The other fields that we read, by their names in our own files and in other tools'.
 OTHER_FIELDS = {
-    **{name: name for name in ("source", "dialect", "flag", "kind", "subject", "note")},
+    **{name: name for name in ("source", "dialect", "flag", "kind", "subject", "note", "time")},
     **dict.fromkeys(("database", "dbid", "db", "数据库", "生效数据源"), "database"),
     **dict.fromkeys(("effectivedatasources", "effectivedatasource"), "database"),
     **dict.fromkeys(("author", "verifiedby", "作者"), "author"),

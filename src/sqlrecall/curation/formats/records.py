@@ -6,6 +6,7 @@ from typing import Any, cast, get_args
 
 from sqlrecall.curation.formats.columns import (
     OTHER_FIELDS,
+    SQL_NAMES,
     NoSqlColumnError,
     choose_columns,
     plain_name,
@@ -26,6 +27,8 @@ def read_records(
 ) -> None:
     """Add records that have the same fields."""
     others = {OTHER_FIELDS[plain_name(n)]: n for n in names if plain_name(n) in OTHER_FIELDS}
+    if "kind" in others and (text := _note_text(names)):
+        others["note"], names = text, [name for name in names if name != text]
     try:
         question, sql = choose_columns(names, [record.fields for record in records], hints)
         wanted = others | {"sql": sql} | ({} if question is None else {"question": question})
@@ -43,6 +46,12 @@ def read_records(
             _add(record.place, {part: as_text(value) for part, value in values.items()}, contents)
 
 
+def _note_text(names: Sequence[str]) -> str | None:
+    """A note's text may be a query, which must not be taken for an example's."""
+    plain = {plain_name(name): name for name in names}
+    return None if "note" in plain or not SQL_NAMES.isdisjoint(plain) else plain.get("text")
+
+
 def _add(place: str, values: dict[str, str], contents: Contents) -> None:
     def field(name: str) -> str:
         return values.get(name, "").strip()
@@ -57,7 +66,8 @@ def _add(place: str, values: dict[str, str], contents: Contents) -> None:
         contents.add(place, Note("documentation", "", field("sql"), database))
     elif field("kind") and field("note") and not field("sql"):
         kind = cast(NoteKind, field("kind").lower())  # checked with the rest of the note
-        contents.add(place, Note(kind, field("subject"), field("note"), database, source))
+        note = Note(kind, field("subject"), field("note"), database, source, time=field("time"))
+        contents.add(place, note)
     else:
         example = Example(
             field("question"),

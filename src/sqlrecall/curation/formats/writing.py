@@ -22,6 +22,7 @@ _EXAMPLE_FIELDS = ("question", "sql", "database", "dialect", "source", "flag", "
 def as_row(item: Example | Note) -> Row:
     if isinstance(item, Note):
         fields = {"kind": item.kind, "subject": item.subject, "note": item.text}
+        fields |= {"time": item.time} if item.time else {}
         return fields | {"database": item.database, "source": item.source}
     return {name: value for name in _EXAMPLE_FIELDS if (value := getattr(item, name)) is not None}
 

@@ -24,7 +24,7 @@ def schema(person: Anyone, desk: TheDesk) -> shapes.Schema:
 @router.post("/notes", status_code=201)
 def add_note(body: shapes.NewNote, person: Curator, desk: TheDesk) -> Note:
     """Add a note, or replace the one on the same subject."""
-    note = desk.assistant.notes.add(body.kind, body.subject, body.text)
+    note = desk.assistant.notes.add(body.kind, body.subject, body.text, time=body.time)
     desk.record(person, "add note", _summary(note))
     return note
 

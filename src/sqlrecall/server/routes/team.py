@@ -30,7 +30,7 @@ def session(person: Anyone, desk: TheDesk) -> shapes.Session:
 def history(person: Anyone, desk: TheDesk, limit: Limit = 200) -> list[Entry]:
     """The caller's own questions, newest first."""
     desk.audit.flush()
-    return desk.team.history(person.name, desk.assistant.database.name, limit)
+    return desk.team.history(person.id, desk.assistant.database.name, limit)
 
 
 @router.get("/audit")
