@@ -1,5 +1,7 @@
+import csv
 import datetime
 import json
+import re
 import time
 from decimal import Decimal
 from pathlib import Path
@@ -8,9 +10,12 @@ import duckdb
 import pytest
 import xlsxwriter
 import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import Job
+from sqlrecall.database.notices import Notice
 from sqlrecall.database.results import to_json
 from sqlrecall.database.tabular import read_sheets
 from sqlrecall.errors import InputError, LimitError, QueryError
@@ -109,12 +114,6 @@ def test_a_small_workbook_cannot_take_all_memory():
         read_sheets("vast.xlsx")
 
 
-@pytest.mark.parametrize(("last", "count"), [("Total,7", 3), ("Total,11", 2), ("Total,10.9", 2)])
-def test_a_last_row_named_total_is_data_if_it_cannot_be_the_sum(connect, last, count):
-    Path("oil.csv").write_text(f"company,wells\nShell,5\nBP,6\n{last}\n")
-    assert connect("oil.csv").run("SELECT COUNT(*) FROM oil").rows == [(count,)]
-
-
 @pytest.mark.parametrize("name", FILES["tables"])
 def test_the_table_is_found_in_a_sheet(connect, name):
     text, table = FILES["tables"][name]
@@ -123,11 +122,82 @@ def test_the_table_is_found_in_a_sheet(connect, name):
     assert json.loads(to_json([result.columns, *result.rows])) == table
 
 
-def test_totals_that_are_left_out_are_told_of(connect, caplog):
-    Path("oil.csv").write_text("company,wells\nShell,5\nBP,6\nTotal,11\n")
-    with caplog.at_level("INFO", "sqlrecall.database"):
-        connect("oil.csv").run("SELECT 1")
-    assert "oil.csv: left out the totals at line 4." in caplog.text
+@pytest.mark.parametrize("name", FILES["warned"])
+def test_what_is_left_out_or_in_doubt_is_a_warning(connect, name):
+    text, sql, rows, words = FILES["warned"][name]
+    Path("t.csv").write_text(text, "utf-8")
+    result = connect("t.csv").run(sql)
+    assert json.loads(to_json(result.rows)) == rows
+    [warning] = result.warnings
+    assert words in warning
+
+
+def test_a_title_is_a_notice_but_no_warning(connect):
+    Path("t.csv").write_text("Sales report,,\nname,n,m\nAnn,1,2\n")
+    database = connect("t.csv")
+    assert [notice.text for notice in database.notices] == ["t.csv, line 1: left out as a title."]
+    assert database.run("FROM t").warnings == ()
+
+
+def test_a_workbook_s_cells_keep_their_own_types(connect):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["Paid to date", "share", "ratio"])
+        sheet.write_column("A2", [45000, 38250], book.add_format({"num_format": "$#,##0"}))
+        sheet.write_column("B2", [0.12, "7.5%"], book.add_format({"num_format": "0%"}))
+        sheet.write("C2", 2)
+        sheet.write_formula("C3", "=1/0", value="#DIV/0!")
+    result = connect("t.xlsx").run("FROM t")
+    assert result.rows == [(45000, Decimal("0.12"), 2), (38250, Decimal("0.075"), None)]
+    [warning] = result.warnings
+    assert "line 3: '#DIV/0!' in the column 'ratio'" in warning
+
+
+@pytest.mark.parametrize("hide", ["hide", "very_hidden"])
+def test_a_hidden_sheet_is_left_out(connect, hide):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        for name in ("sales", "pay"):
+            (sheet := book.add_worksheet(name)).write_column("A1", ["n", 1])
+        getattr(sheet, hide)()
+    database = connect("t.xlsx")
+    assert [table.name for table in database.catalog.tables] == ["sales"]
+    told = "t.xlsx, sheet 'pay': left out, since it is hidden."
+    assert database.notices == (Notice(None, None, told),)
+    with pytest.raises(QueryError, match="no such table"):
+        database.run("FROM pay")
+
+
+def test_no_message_shows_an_excluded_value(connect):
+    Path("t.csv").write_text("secret title\nname,pay\nA,1\nB,secret\nC,2\nTotal,3\n\nA: secret\n")
+    assert "secret" in str(connect("t.csv").notices)
+    database = connect("t.csv", exclude="t.pay")
+    assert len(database.notices) == 3
+    assert not re.search("secret|pay", str([database.notices, database.run("FROM t")]))
+    Path("t.csv").write_text("name,born\nAnn,01/02/1990\n")
+    with pytest.raises(InputError, match="line 2: cell 2 can be read"):
+        connect("t.csv", exclude="t.born")
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    rows=st.lists(
+        st.tuples(st.integers(-(10**9), 10**9), st.dates(datetime.date(1900, 1, 1))), max_size=4
+    ),
+    separator=st.sampled_from(",;\t|"),
+    marks=st.sampled_from([",.", ".,", " ,", "'."]),
+    spelling=st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]),
+    title=st.sampled_from([[], [["Sales of 2024"]], [["Sales", "", ""], []]]),
+)
+def test_any_one_spelling_gives_the_same_values(connect, rows, separator, marks, spelling, title):
+    rows = [("x", Decimal(cents) / 100, day) for cents, day in [*rows, (123456, ROWS[0][3])]]
+    with Path("t.csv").open("w", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerows([*title, ["name", "amount", "day"]])
+        for name, amount, day in rows:
+            number = f"{amount:,.2f}".translate(str.maketrans(",.", marks))
+            writer.writerow([name, number, day.strftime(spelling)])
+    result = connect("t.csv").run("FROM t")
+    assert (result.rows, result.warnings) == (rows, ())
 
 
 def test_a_merged_label_stands_in_each_row_and_a_merged_amount_once(connect):
@@ -148,15 +218,18 @@ def test_a_large_file_is_read_once_for_all_processes(connect, tmp_path, monkeypa
 
     monkeypatch.setattr("sqlrecall.database.engines.data_files.MIN_COPIED_BYTES", 0)
     Path("shop").mkdir()
-    Path("shop/sales.csv").write_text(FILES["same"]["clean"], "utf-8")
+    Path("shop/sales.csv").write_text(FILES["same"]["title and notes"], "utf-8")
     with duckdb.connect() as writer:
         writer.execute("COPY (SELECT 'a' AS k) TO 'shop/keys.parquet'")
-    connect("shop").run("SELECT 1")
+    notices = connect("shop").notices
+    assert len(notices) == 3
     [copy] = copies()
     assert copy.stat().st_mode & 0o077 == 0
     with monkeypatch.context() as patch:
         patch.setattr("sqlrecall.database.engines.data_files.load_tables", None)
         assert connect("shop").run("FROM sales, keys").rows == [(*row, "a") for row in ROWS]
+        assert connect("shop").notices == notices
+        assert len(connect("shop").catalog.tables) == 2
 
     copy.write_bytes(copy.read_bytes()[:20_000])
     assert connect("shop").run("FROM sales").rows == ROWS

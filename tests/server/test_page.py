@@ -92,6 +92,17 @@ def test_ask_follow_up_fix_save_and_reuse(page, site, model):
     expect(page.locator(".list .question").first).to_have_text("Name the customers in Germany")
 
 
+def test_warnings_stand_beside_the_rows_and_in_the_schema(browser, serve, model):
+    Path("items.csv").write_text("price\n9\n100\n<b>\n")
+    model.sql = "SELECT MAX(price) FROM items"
+    with browser.new_page(locale="en-GB") as page:
+        page.goto(serve("items.csv").link)
+        turn = ask(page, "What is the highest price?")
+        expect(turn.get_by_role("list", name="Warnings")).to_contain_text("line 4: '<b>'")
+        page.get_by_role("link", name="Schema").click()
+        expect(page.locator(".warnings:visible")).to_contain_text("line 4: '<b>'")
+
+
 def test_steps_arrive_and_escape_cancels(page, site, model):
     model.go.clear()
     page.get_by_label("Your question").fill("How many products are there in each category?")

@@ -15,6 +15,7 @@ class Notice:
     table: str | None  # None where no table was made, as of a hidden sheet
     column: str | None
     text: str
+    warns: bool = True  # not where no result can be the worse for it, as with a title left out
 
 
 def visible_notices(notices: Iterable[Notice], catalog: Catalog) -> tuple[Notice, ...]:
@@ -43,7 +44,7 @@ def warnings_for(query: exp.Query, notices: Iterable[Notice]) -> tuple[str, ...]
         others = {t.alias_or_name.casefold() for t in tables} - own
         return any(_reads(word, column.casefold(), own, others) for word in words)
 
-    return tuple(n.text for n in notices if n.table and bears(n.table, n.column))
+    return tuple(n.text for n in notices if n.warns and n.table and bears(n.table, n.column))
 
 
 def _reads(word: exp.Expr, column: str, own: set[str], others: set[str]) -> bool:

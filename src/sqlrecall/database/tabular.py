@@ -36,6 +36,7 @@ Row = tuple[int, list[Any]]
 class Sheet:
     name: str
     rows: list[Row]  # each with its line number; no empty rows
+    is_hidden: bool = False
 
 
 def read_sheets(path: Path | str) -> list[Sheet]:
@@ -82,10 +83,17 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
 
 
+def unfenced(text: str) -> str:
+    """Text pasted from a chat comes in a Markdown fence. Its lines keep their numbers."""
+    if text.startswith("```") and text.rstrip().endswith("```") and "\n" in text:
+        return text[text.index("\n") :].rstrip().removesuffix("```")
+    return text
+
+
 def stream_rows(path: Path) -> tuple[str, Iterator[Row]]:
     """A text file's separator, and its rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    text = read_text(path).rstrip("\x1a\0")
+    text = unfenced(read_text(path).rstrip("\x1a\0"))
     first = text[:8].splitlines()[0].strip('"') if text else ""
     if len(first) == 5 and first.lower().startswith("sep="):  # Excel's own marker
         return first[4], islice(_split(text.replace(first, "sep", 1), first[4], path), 1, None)
@@ -170,7 +178,11 @@ def _read_workbook(path: Path) -> list[Sheet]:
         kind = LimitError if "limit" in grids else InputError
         raise kind(f"{path} cannot be read as a workbook: {grids}")
     sheets = [
-        Sheet(name, [(n, cells) for n, cells in enumerate(grid, 1) if _holds_anything(cells)])
-        for name, grid in grids.items()
+        Sheet(
+            name,
+            [(n, cells) for n, cells in enumerate(grid, 1) if _holds_anything(cells)],
+            is_hidden,
+        )
+        for name, grid, is_hidden in grids
     ]
     return [sheet for sheet in sheets if sheet.rows]

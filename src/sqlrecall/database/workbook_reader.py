@@ -10,15 +10,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 
-def read_grids(path: Path) -> dict[str, list[list[Any]]] | str:
-    """Each sheet's cells, or the reason why there are none."""
+def read_grids(path: Path) -> list[tuple[str, list[list[Any]], bool]] | str:
+    """Each sheet's name, cells and whether it is hidden, or the reason why there are none."""
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        return {name: _grid(book, name) for name in book.sheet_names}
+        return [
+            (sheet.name, _grid(book, sheet.name), sheet.visible != SheetVisibleEnum.Visible)
+            for sheet in book.sheets_metadata
+        ]
     except CalamineError as error:
         return str(error)
 
@@ -30,7 +39,10 @@ def _grid(book: CalamineWorkbook, name: str) -> list[list[Any]]:
         merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
-    grid = sheet.to_python(skip_empty_area=False)
+    grid = [
+        [cell.value if isinstance(cell, CellError) else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
     for (top, left), (bottom, right) in merged:
         if left != right or top >= len(grid) or left >= len(grid[top]):
             continue

@@ -6,8 +6,7 @@ from pathlib import Path
 from sqlrecall.curation.formats import chroma, documents, json_text, scripts, sheets, yaml_text
 from sqlrecall.curation.formats.contents import SQLITE_START, Contents, Hints, check_size
 from sqlrecall.curation.formats.logs import is_server_log, read_log
-from sqlrecall.curation.formats.records import unfenced
-from sqlrecall.database.tabular import TEXT_SUFFIXES, is_workbook, read_text
+from sqlrecall.database.tabular import TEXT_SUFFIXES, is_workbook, read_text, unfenced
 from sqlrecall.errors import InputError
 from sqlrecall.sql.parsing import dialect_named
 from sqlrecall.types import Example

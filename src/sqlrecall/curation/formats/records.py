@@ -13,6 +13,7 @@ from sqlrecall.curation.formats.columns import (
 )
 from sqlrecall.curation.formats.contents import VANNA_DDL, Contents, Hints
 from sqlrecall.database.results import to_json
+from sqlrecall.database.tabular import unfenced
 from sqlrecall.types import Example, Note, NoteKind, Source
 
 
@@ -94,10 +95,3 @@ def as_original(fields: Any) -> str:
         return to_json(fields)
     except RecursionError:
         return ""
-
-
-def unfenced(text: str) -> str:
-    """Text pasted from a chat comes in a Markdown fence. Its lines keep their numbers."""
-    if text.startswith("```") and text.rstrip().endswith("```") and "\n" in text:
-        return text[text.index("\n") :].rstrip().removesuffix("```")
-    return text

@@ -24,7 +24,6 @@ MAX_COLUMNS = 1000
 _TITLE_ROWS = 30
 # The apostrophe that our own CSV files put before a formula's first character, or another such.
 _GUARD = re.compile(r"^'(?=['\s=+\-@＝＋－＠])")
-_FENCE = re.compile(r"```\w*")  # round a table that was pasted from a chat
 
 Row = tuple[int, list[str]]
 
@@ -49,8 +48,7 @@ def _is_cut_by_comma(line: str) -> bool:
 
 def read_delimited(path: Path, hints: Hints, contents: Contents) -> None:
     separator, rows = stream_rows(path)
-    unfenced = (row for row in rows if not _FENCE.fullmatch("".join(row[1])))
-    _read_rows(list(islice(unfenced, MAX_ENTRIES + 2)), "line", separator, hints, contents)
+    _read_rows(list(islice(rows, MAX_ENTRIES + 2)), "line", separator, hints, contents)
 
 
 def read_workbook(path: Path, hints: Hints, contents: Contents) -> None:
@@ -58,12 +56,15 @@ def read_workbook(path: Path, hints: Hints, contents: Contents) -> None:
     for sheet in sheets:
         where = f"sheet '{sheet.name}', row" if len(sheets) > 1 else "row"
         rows = [(line, [as_text(cell) for cell in cells]) for line, cells in sheet.rows]
+        if sheet.is_hidden:
+            contents.skipped[f"rows of the sheet '{sheet.name}' (it is hidden)"] += len(rows)
+            continue
         try:
             _read_rows(rows, where, "", hints, contents)
         except NoSqlColumnError as error:
             failures.append(error)
             contents.skipped[f"rows of the sheet '{sheet.name}' (it has no SQL)"] += len(rows)
-    if failures and len(failures) == len(sheets):
+    if failures and len(failures) == sum(not sheet.is_hidden for sheet in sheets):
         raise failures[0]
 
 

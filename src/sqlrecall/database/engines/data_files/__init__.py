@@ -8,6 +8,7 @@ from sqlrecall.database.engines.base import Schema, stamp
 from sqlrecall.database.engines.data_files.copies import TypedCopy
 from sqlrecall.database.engines.data_files.loading import load_tables, parquet_pattern
 from sqlrecall.database.engines.duckdb import DuckdbEngine, locked, new_instance
+from sqlrecall.database.notices import Notice
 from sqlrecall.database.tabular import DATA_SUFFIXES, is_parquet
 from sqlrecall.errors import DatabaseError, LimitError
 from sqlrecall.settings import Settings
@@ -23,7 +24,8 @@ class DataFilesEngine(DuckdbEngine):
         super().__init__(path)
         self._database, self._loaded = "memory", ""
         self._copy = TypedCopy(settings.cache_dir, self.identity)
-        self._may_copy = not settings.exclude  # a copy would hold what is hidden
+        self._hides = bool(settings.exclude)  # then no copy is kept, and no error quotes a cell
+        self._notices: list[Notice] = []
         self._files()
 
     def data_version(self) -> str:
@@ -34,6 +36,10 @@ class DataFilesEngine(DuckdbEngine):
         # A Parquet file is a view only to DuckDB: it shows no other table's data.
         tables = tuple(replace(table, is_view=False) for table in schema.catalog.tables)
         return Schema(replace(schema.catalog, tables=tables), catalog_name=schema.catalog_name)
+
+    def notices(self) -> tuple[Notice, ...]:
+        with self.held_open():
+            return tuple(self._notices)
 
     def _files(self) -> list[Path]:
         try:
@@ -67,12 +73,13 @@ class DataFilesEngine(DuckdbEngine):
         """Nothing is attached."""
 
     def _load(self, files: list[Path], version: str) -> Any:
-        if self._may_copy and (instance := self._copy.read(version)):
+        if not self._hides and (copy := self._copy.read(version)):
+            instance, self._notices = copy
             return instance
         self._copy.remove()
         instance = new_instance()
-        load_tables(instance, self._path, files)
+        self._notices = load_tables(instance, self._path, files, may_quote=not self._hides)
         size = sum(path.stat().st_size for path in files if not is_parquet(path))
-        if self._may_copy and size >= MIN_COPIED_BYTES:
-            self._copy.write(instance, version)
+        if not self._hides and size >= MIN_COPIED_BYTES:
+            self._copy.write(instance, self._notices, version)
         return instance

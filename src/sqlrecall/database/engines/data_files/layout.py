@@ -1,61 +1,151 @@
-"""Finds the table in a sheet: under its title, above its notes, and without its totals."""
+"""Finds the table in a sheet: under its title and above its notes."""
 
-import logging
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, zip_longest
 from typing import Any
 
-from sqlrecall.database.engines.data_files.cells import TextRow, as_texts, width_of
-from sqlrecall.database.engines.data_files.header import find_header
-from sqlrecall.database.engines.data_files.totals import without_footer, without_subtotals
+from sqlrecall.database.engines.data_files.source import Source
 from sqlrecall.database.tabular import Row
 from sqlrecall.errors import InputError, LimitError
 
 MAX_COLUMNS = 2_000
 _HEAD_ROWS = 60
-_LINES_NAMED = 5
+_VALUE = re.compile(r"\W*\d[\W\d年月日eETZ]*")  # a number or a date
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+# A row such as "size, 10, 20" or "region, 0-17, 65+", or the names that pandas makes up.
+_CROSS_TABLE = re.compile(r"(?![\W\d]+\t)[^\t]*(\t([^\t\d]*|\d{1,3}([-+%]\d*)?))+|0\t1(\t\d+)*")
+_NOTE = re.compile(r"[:：]|^[(*#]|\S \S+ \S")
 
-log = logging.getLogger(__name__)
+_TITLE, _REPEAT = "left out as a title", "left out as a repeat of the header"
+HARMLESS = {_TITLE, _REPEAT}
+_MAYBE_TITLE = "left out as a title. If it is the header, give every column a name"
+_PARTIAL = (
+    "taken for the header, though it lacks names. If it is a title, put an empty row under it"
+)
+_NUMBERED = "taken for the header, though it has numbers. If it is data, put a header above it"
+_NO_HEADER = "taken for data, since it has numbers. If it is the header, put a word in each name"
 
 
-def find_table(rows: Iterable[Row], where: str) -> tuple[list[str], Iterator[TextRow]]:
-    """The columns' names, and the rows below them with as many cells each."""
-    texts = ((line, as_texts(cells)) for line, cells in rows if not _is_fence(cells))
-    head = list(islice(texts, _HEAD_ROWS))
-    if not head:
-        return [], iter(())
-    header, start = find_header([cells for _, cells in head])
-    if header is None:
-        header = [f"column{n}" for n, _ in enumerate(head[start][1], 1)]
-        log.info("%s has no header, so its columns are named column1 and so on.", where)
+def find_table(source: Source) -> tuple[list[str], Iterator[Row]]:
+    """The columns' names, and the rows below them as text, with as many cells each."""
+    rows = ((line, list(map(_text, cells))) for line, cells in source.rows)
+    if not (head := list(islice(rows, _HEAD_ROWS))):
+        return [], rows
+    header, start = _header(head, source.remarks)
     if len(header) > MAX_COLUMNS:
-        raise LimitError(f"{where} has more than {MAX_COLUMNS:,} columns.")
-    return header, _body(chain(head[start:], texts), header, where)
+        raise LimitError(f"{source.where} has more than {MAX_COLUMNS:,} columns.")
+    return header, _body(chain(head[start:], rows), header, source)
 
 
-def _body(rows: Iterable[TextRow], header: list[str], where: str) -> Iterator[TextRow]:
-    totals: list[int] = []
-    rows = without_footer(rows, sum(map(bool, header)), totals)
-    yield from without_subtotals(_aligned(rows, header, where), totals)
-    if totals:
-        lines = ", ".join(map(str, sorted(totals)[:_LINES_NAMED]))
-        more = f" and {len(totals) - _LINES_NAMED:,} more" if len(totals) > _LINES_NAMED else ""
-        log.info("%s: left out the totals at line %s%s.", where, lines, more)
+def _text(cell: Any) -> str:
+    """A workbook's number is written so that it can be read in only one way."""
+    if not isinstance(cell, float):
+        return str(cell).strip().replace("\xa0", " ")
+    # Excel itself keeps 15 digits. With a fourth decimal, 1.234 cannot be taken for 1,234.
+    text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
 
 
-def _is_fence(cells: list[Any]) -> bool:
-    return len(cells) == 1 and str(cells[0]).startswith("```")  # pasted from Markdown
+def _width(cells: list[str]) -> int:
+    return max((n for n, cell in enumerate(cells, 1) if cell), default=0)
 
 
-def _aligned(rows: Iterable[TextRow], header: list[str], where: str) -> Iterator[TextRow]:
-    width = len(header)
+def _header(head: list[Row], remarks: dict[str, list[int]]) -> tuple[list[str], int]:
+    """The names, and the index of the first row of data."""
+    lines, grid = zip(*head, strict=True)
+    shapes = [(_width(cells), sum(map(bool, cells))) for cells in grid]
+    width, filled = max(Counter(shapes).items(), key=lambda item: (item[1] * item[0][1], item))[0]
+    # The first row that spans the table is its header, or else the first row under a partial one.
+    at = next(n for n, shape in enumerate(shapes) if shape[0] >= width and 2 * shape[1] > filled)
+    for top in (at - 1, at):
+        if 0 <= top < len(grid) - 1 and (names := _stacked(grid[top], grid[top + 1])):
+            remarks[_TITLE] += lines[:top]
+            return names, top + 2
+    is_data, has_values = _is_data(*grid[at : at + 2]), _over_values(grid[at], grid[at + 1 :])
+    is_apart = at == 0 or lines[at] > lines[at - 1] + 1 or len(grid[at - 1]) == 1
+    if not is_apart and (is_data or not (has_values or _is_phrase(grid[at - 1]))):
+        at, is_data, has_values = at - 1, False, False
+        remarks[_PARTIAL].append(lines[at])
+    is_sure = is_apart or (has_values and all(map(_is_phrase, grid[:at])))
+    remarks[_TITLE if is_sure else _MAYBE_TITLE] += lines[:at]
+    if is_data and has_values:
+        is_named = _CROSS_TABLE.fullmatch("\t".join(grid[at]))
+        remarks[_NUMBERED if is_named else _NO_HEADER].append(lines[at])
+        if not is_named:
+            return [""] * len(grid[at]), at
+    if len(grid) > at + 2 and _is_units(grid[at + 1], grid[at + 2]):
+        remarks["left out as a row of units"].append(lines[at + 1])
+        return grid[at], at + 2
+    return grid[at], at + 1
+
+
+def _is_phrase(cells: list[str]) -> bool:
+    text, *others = filter(None, cells)
+    return not others and (" " in text or (len(text) > 3 and not text.isascii()))
+
+
+def _is_data(cells: list[str], below: list[str] | None = None) -> bool:
+    """Whether a row has a number or date, other than a period that heads amounts."""
+    values = [pair for pair in zip_longest(cells, below or []) if _VALUE.fullmatch(pair[0] or "")]
+    are_periods = all(_YEAR.search(cell) for cell, _ in values)
+    return not are_periods or (bool(values) and all(_YEAR.search(v or "") for _, v in values))
+
+
+def _over_values(cells: list[str], below: Iterable[list[str]]) -> bool:
+    pairs = (pair for row in below for pair in zip(cells, row, strict=False))
+    return any(name and _VALUE.fullmatch(under) for name, under in pairs)
+
+
+def _stacked(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The names from a header of two rows, such as 2023 and 2024 each over Units and Sales."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))[: max(_width(upper), _width(lower))]
+    groups = list(accumulate((top for top, _ in pairs), _carried_on))
+    is_merged = any(top and top == name for top, name in pairs)
+    repeated = {name for name, count in Counter(lower).items() if name and count > 1}
+    if all(upper[: len(pairs)]) or not (is_merged or len(repeated) > 1) or _is_data(lower):
+        return None
+    names = [
+        f"{group} {name}" if name != group and (is_merged or name in repeated) else name or group
+        for group, (_, name) in zip(groups, pairs, strict=True)
+    ]
+    return names if len(set(names)) == len(names) else None
+
+
+def _carried_on(group: str, top: str) -> str:
+    return top or group
+
+
+def _is_units(cells: list[str], below: list[str]) -> bool:
+    """Whether it has nothing but a unit, such as $ or [kg], over each measure."""
+    pairs = [(cell, under) for cell, under in zip_longest(cells, below) if cell and cell != "-"]
+    in_brackets = all(cell[0] + cell[-1] in ("[]", "()") for cell, _ in pairs)
+    over_values = not all(cells) and all(_VALUE.fullmatch(under or "") for _, under in pairs)
+    return bool(pairs) and (in_brackets or over_values) and not any(map(_VALUE.fullmatch, cells))
+
+
+def _body(rows: Iterable[Row], header: list[str], source: Source) -> Iterator[Row]:
+    width, named, last = len(header), _width(header), 0
+    notes: list[Row] = []  # sentences that stand alone after a gap, unless more data follows
     for line, cells in rows:
+        is_apart, last = bool(notes) or 0 < last < line - 1, line
+        is_note = width > 1 and is_apart and _width(cells) == 1 and _NOTE.search(cells[0])
         if len(cells) != width:
             if any(cells[width:]):
                 raise InputError(
-                    f"{where}, line {line} has {width_of(cells)} cells, but the header has "
+                    f"{source.where}, line {line} has {_width(cells)} cells, but the header has "
                     f"{width}. Put a value that holds the separator in quotes."
                 )
+            if len(cells) < named and not is_note:
+                source.remarks["too few cells, so the last columns are NULL"].append(line)
             cells = (cells + [""] * width)[:width]
-        if cells != header:  # joined files and printed pages repeat it
+        if is_note:
+            notes.append((line, cells))
+        elif cells == header and width > 1:  # joined files and printed pages repeat it
+            source.remarks[_REPEAT].append(line)
+        else:
+            yield from notes
+            notes.clear()
             yield line, cells
+    source.remarks["left out as a note under the table"] += [line for line, _ in notes]

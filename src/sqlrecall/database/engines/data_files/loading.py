@@ -3,20 +3,22 @@
 import csv
 import glob
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from sqlrecall.database.engines.data_files.cell_types import typed_columns
-from sqlrecall.database.engines.data_files.cells import unique_names
-from sqlrecall.database.engines.data_files.layout import find_table
+from sqlrecall.database.engines.data_files.cell_types import Column
+from sqlrecall.database.engines.data_files.layout import HARMLESS, find_table
+from sqlrecall.database.engines.data_files.source import Source
+from sqlrecall.database.engines.data_files.totals import labelled, remove_totals
 from sqlrecall.database.engines.duckdb import identifier, literal, plain_message
+from sqlrecall.database.notices import Notice
 from sqlrecall.database.tabular import (
     MAX_CELL_CHARACTERS,
-    Row,
     is_parquet,
     is_workbook,
     read_sheets,
@@ -25,46 +27,41 @@ from sqlrecall.database.tabular import (
 from sqlrecall.errors import InputError
 
 
-@dataclass(frozen=True)
-class _Source:
-    name: str
-    path: Path
-    where: str  # for messages
-    separator: str = ""
-    rows: Iterable[Row] = ()
-
-
-def load_tables(instance: Any, root: Path, files: list[Path]) -> None:
-    sources = [source for path in files for source in _sources(path, is_alone=path == root)]
-    names = unique_names(_table_name(source.name) for source in sources)
-    for name, source in zip(map(identifier, names), sources, strict=True):
+def load_tables(instance: Any, root: Path, files: list[Path], may_quote: bool) -> list[Notice]:
+    notices: list[Notice] = []
+    sources = [source for path in files for source in _sources(path, path == root, notices)]
+    names = _unique(_table_name(source.name) for source in sources)
+    for name, source in zip(names, sources, strict=True):
         try:
             if is_parquet(source.path):
                 pattern = literal(parquet_pattern(source.path))
-                instance.execute(f"CREATE VIEW {name} AS FROM read_parquet({pattern})")
+                instance.execute(f"CREATE VIEW {identifier(name)} AS FROM read_parquet({pattern})")
             else:
-                _load_rows(instance, name, source)
+                notices += _load(instance, replace(source, name=name, may_quote=may_quote))
         except duckdb.Error as error:
             raise InputError(f"{source.path} cannot be read: {plain_message(error)}") from None
     if not instance.execute("SHOW TABLES").fetchall():
-        raise InputError(f"{root} is empty.")
+        raise InputError(" ".join(notice.text for notice in notices) or f"{root} is empty.")
+    return notices
 
 
 def parquet_pattern(path: Path) -> str:
     return glob.escape(str(path)) + ("/**/*.parquet" if path.is_dir() else "")
 
 
-def _sources(path: Path, is_alone: bool) -> Iterator[_Source]:
+def _sources(path: Path, is_alone: bool, notices: list[Notice]) -> Iterator[Source]:
     if is_parquet(path):
-        yield _Source(path.stem, path, str(path))
+        yield Source(path.stem, path, path.name)
     elif not is_workbook(path):
-        yield _Source(path.stem, path, str(path), *stream_rows(path))
-    elif len(sheets := read_sheets(path)) == 1:
-        yield _Source(path.stem, path, str(path), rows=sheets[0].rows)
+        yield Source(path.stem, path, path.name, *stream_rows(path))
     else:
-        for sheet in sheets:
+        for sheet in (sheets := read_sheets(path)):
             name = sheet.name if is_alone else f"{path.stem}_{sheet.name}"
-            yield _Source(name, path, f"{path}, sheet '{sheet.name}'", rows=sheet.rows)
+            where = f"{path.name}, sheet '{sheet.name}'"
+            if sheet.is_hidden:
+                notices.append(Notice(None, None, f"{where}: left out, since it is hidden."))
+            else:
+                yield Source(name if len(sheets) > 1 else path.stem, path, where, rows=sheet.rows)
 
 
 def _table_name(name: str) -> str:
@@ -72,23 +69,49 @@ def _table_name(name: str) -> str:
     return "_".join("".join(c if c.isalnum() else " " for c in name).split()) or "data"
 
 
-def _load_rows(instance: Any, name: str, source: _Source) -> None:
-    header, body = find_table(source.rows, source.where)
+def _unique(names: Iterable[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    repeats: Counter[str] = Counter()
+    for name in names:
+        unique = name
+        while unique.casefold() in taken:
+            repeats[name] += 1
+            unique = f"{name}_{repeats[name] + 1}"
+        taken[unique.casefold()] = unique
+    return list(taken.values())
+
+
+def _load(instance: Any, source: Source) -> list[Notice]:
+    header, body = find_table(source)
     if not header:
-        return
-    layout = ", ".join(["line: 'BIGINT'", *(f"c{n}: 'VARCHAR'" for n in range(len(header)))])
+        return [Notice(None, None, f"{source.where} is empty.")]
+    _load_cells(instance, labelled(body), len(header))
+    remove_totals(instance, source)
+    titles = _unique(" ".join(t.split()) or f"column{n}" for n, t in enumerate(header, 1))
+    columns = [Column(instance, source, f"c{n}", title) for n, title in enumerate(titles)]
+    columns = [c for c, given in zip(columns, header, strict=True) if given or not c.is_empty]
+    # A column that can be read in only one way shows the file's convention.
+    shown = {column.readings[0].convention for column in columns if len(column.readings) == 1}
+    if source.separator in (",", "") and "a decimal comma" not in shown:
+        shown.add("a decimal point")
+    listed = ", ".join(f"{c.typed(shown)} AS {identifier(c.title)}" for c in columns)
+    instance.execute(
+        f"CREATE TABLE memory.{identifier(source.name)} AS SELECT {listed} FROM temp.cells; "
+        "DROP TABLE temp.cells"
+    )
+    return [*source.notices(HARMLESS), *(notice for c in columns for notice in c.notices)]
+
+
+def _load_cells(instance: Any, rows: Iterable[list[Any]], width: int) -> None:
+    layout = {"line": "BIGINT", "label": "TINYINT"} | {f"c{n}": "VARCHAR" for n in range(width)}
     with tempfile.TemporaryDirectory() as folder:
         # DuckDB reads a clean CSV file far faster than it takes rows from Python.
         clean = Path(folder) / "rows.csv"
         with clean.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([line, *cells] for line, cells in body)
+            csv.writer(file).writerows(rows)
         instance.execute(
-            f"CREATE TEMP TABLE cells AS FROM read_csv(?, columns = {{{layout}}}, header = false, "
+            f"CREATE TEMP TABLE cells AS FROM read_csv(?, columns = {layout}, header = false, "
             f"auto_detect = false, quote = '\"', escape = '\"', new_line = '\\r\\n', "
             f"max_line_size = {MAX_CELL_CHARACTERS})",
             [str(clean)],
         )
-    columns = typed_columns(instance, header, source.where, source.separator)
-    listed = ", ".join(f"{sql} AS {identifier(title)}" for title, sql in columns.items())
-    instance.execute(f"CREATE TABLE memory.{name} AS SELECT {listed} FROM temp.cells")
-    instance.execute("DROP TABLE temp.cells")

@@ -1,121 +1,89 @@
-"""Leaves out a sheet's totals, which would count its rows twice, and the notes below them."""
+"""Leaves out a row that is both labelled as a total and the sum of the rows above it."""
 
-import math
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import zip_longest
+from enum import IntEnum
+from typing import Any
 
-from sqlrecall.database.engines.data_files.cells import TextRow, is_number, width_of
+import numpy as np
 
-_FOOT_ROWS = 10
-_MAX_GROUP_ROWS, _MAX_GROUPS = 100_000, 100  # that one subtotal can be seen to add up
-_TOTAL = re.compile("(?:grand )?totals?|sum|summe|gesamt|[合总總][计計]")
-_SUBTOTAL = re.compile("sub[- ]?total|zwischensumme|小[计計]")
-_ANY_TOTAL = re.compile("total|summe|[小合][计計]|汇总")
-_PLAIN_NUMBER = re.compile(r"\d+(?:\.\d\d?)?")
-_ROUNDING = 0.9  # a total can be less than the sum of its rounded parts
+from sqlrecall.database.engines.data_files.readings import NUMBERS
+from sqlrecall.database.engines.data_files.source import Source
+from sqlrecall.database.tabular import Row
 
-Sums = dict[tuple[int, str], float]  # by column and decimal mark
-
-
-def without_footer(rows: Iterable[TextRow], width: int, totals: list[int]) -> Iterator[TextRow]:
-    """The line of a last row of totals is added to `totals`."""
-    foot: deque[TextRow] = deque()
-    for row in rows:
-        foot.append(row)
-        if len(foot) > _FOOT_ROWS:
-            yield foot.popleft()
-    last = list(foot)
-    # Notes stand alone in their rows, after a gap or a row of totals.
-    for index in range(1, len(last)):
-        is_apart = last[index][0] > last[index - 1][0] + 1 or _total_label(last[index - 1][1])
-        if width > 1 and is_apart and all(_is_note(cells) for _, cells in last[index:]):
-            del last[index:]
-            break
-    # If other rows have that label too, it is a value.
-    labels = [_total_label(cells) for _, cells in last]
-    has_total = len(last) > 1 and labels[-1] and labels[-1] not in labels[:-1]
-    if has_total and _may_add_up([cells for _, cells in last]):
-        totals.append(last.pop()[0])
-    yield from last
+_WORD = re.compile(r"total|\bsum(me)?\b|summe|gesamt|[小合总總][计計]|汇总")
+_SURE = re.compile(r"(sub[- ]?|grand )totals?|(zwischen|gesamt)summe|[小合总總][计計]")
+_MAX_GROUPS = 100  # that one subtotal can be seen to add up
+_ROUNDING = 0.005  # by which each part can be off
 
 
-def _is_note(cells: list[str]) -> bool:
-    return width_of(cells) == 1 and any(mark in cells[0] for mark in " :：")
+class Label(IntEnum):
+    NONE = 0
+    STARTS = 1  # "Total sales", but also "Total Recall"
+    BARE = 2  # "Total", which is a firm too
+    SURE = 3  # "Subtotal", "North Total" under North, or "Total" in a row with gaps
 
 
-def _total_label(cells: list[str]) -> str | None:
-    label, *others = filter(None, cells)
-    is_total = _TOTAL.fullmatch(_folded(label)) and others and all(map(is_number, others))
-    return _folded(label) if is_total else None
-
-
-def _folded(label: str) -> str:
-    return label.casefold().rstrip(":： ")
-
-
-def _may_add_up(rows: list[list[str]]) -> bool:
-    """Whether the last row can be a sum of rows that end in these, and not a firm named Total."""
-    *above, last = rows
-    has_subtotals = any(_ANY_TOTAL.search(cell.lower()) for cells in above for cell in cells)
-    if has_subtotals or not all(last):
-        return True
-    for *cells, total in zip_longest(*rows, fillvalue=""):
-        if is_number(total):
-            if not all(_PLAIN_NUMBER.fullmatch(cell) for cell in (*cells, total)):
-                return True
-            if float(total) >= _ROUNDING * sum(map(float, cells)):
-                return True
-    return False
-
-
-def without_subtotals(rows: Iterable[TextRow], totals: list[int]) -> Iterator[TextRow]:
-    """A subtotal is labelled so, and is the sum of the rows since the start or an earlier one."""
-    sums: Sums = defaultdict(float)
-    starts: deque[Sums] = deque([{}], _MAX_GROUPS)
-    unsummed: deque[list[str]] = deque(maxlen=_MAX_GROUP_ROWS)  # most sheets never need the sums
+def labelled(rows: Iterable[Row]) -> Iterator[list[Any]]:
+    """Each row's line, label and cells."""
     above: list[str] = []
     for line, cells in rows:
-        if _ANY_TOTAL.search(" ".join(cells).lower()) and _has_subtotal_label(cells, above):
-            while unsummed:
-                for key, amount in _amounts(unsummed.popleft()).items():
-                    sums[key] += amount
-            if any(
-                amount and math.isclose(amount, sums[key] - start.get(key, 0), abs_tol=0.011)
-                for key, amount in _amounts(cells).items()
-                for start in starts
-            ):
-                starts.append(dict(sums))
-                totals.append(line)
-                continue
-        unsummed.append(above := cells)
-        yield line, cells
+        has_word = _WORD.search(" ".join(cells).lower())
+        yield [line, int(max(_labels(cells, above), default=0)) if has_word else 0, *cells]
+        above = cells
 
 
-def _has_subtotal_label(cells: list[str], above: list[str]) -> bool:
-    """A bare Total is a value, like Male and Female, unless its row has gaps."""
-    pairs = list(zip(cells, above, strict=False))
-    has_gap = any(over and not cell for cell, over in pairs)
+def _labels(cells: list[str], above: list[str]) -> Iterator[Label]:
+    pairs = list(zip(cells, above or cells, strict=True))
     for cell, over in pairs:
-        label = _folded(cell)
-        # Excel writes "North Total" under North.
-        rest = label.removeprefix(over.casefold()).strip()
-        if _SUBTOTAL.search(label) or (_ANY_TOTAL.fullmatch(rest) and (rest != label or has_gap)):
-            return True
-    return False
+        text = cell.lower().rstrip(":：s ")
+        rest = text.removeprefix(over.lower()).strip()
+        if _SURE.search(text) or (rest != text and _WORD.fullmatch(rest)):
+            yield Label.SURE
+        elif _WORD.fullmatch(text):
+            yield Label.SURE if any(over and not cell for cell, over in pairs) else Label.BARE
+        elif _WORD.match(text):
+            yield Label.STARTS
 
 
-def _amounts(cells: list[str]) -> Sums:
-    """Each number as read with either decimal mark, since the file's own is not yet known."""
-    amounts: Sums = {}
-    for column, cell in enumerate(cells):
-        if not is_number(cell):
+def remove_totals(connection: Any, source: Source) -> None:
+    """From the table `cells`."""
+    marked = connection.execute("FROM temp.cells WHERE label > 0").fetchall()
+    if not marked:
+        return
+    columns = {n for row in marked for n, c in enumerate(row[2:]) if c and re.search(r"\d", c)}
+    totals: list[int] = []
+    for reading in NUMBERS if columns else ():  # the file's decimal mark is not yet known
+        amounts = "".join(f", TRY_CAST({reading.of(f'c{n}')} AS DOUBLE)" for n in columns)
+        arrays = connection.execute(f"SELECT line, label{amounts} FROM temp.cells").fetchnumpy()
+        lines, labels, *values = (np.ma.filled(a.astype(float), np.nan) for a in arrays.values())
+        found = [int(lines[at]) for at in _sums(labels, np.column_stack(values))]
+        totals = max(totals, found, key=len)
+    connection.execute(
+        "DELETE FROM temp.cells WHERE line IN (SELECT unnest(?::BIGINT[]))", [totals]
+    )
+    [(last,)] = connection.execute("SELECT max(line) FROM temp.cells").fetchall()
+    kept = {row[0] for row in marked if row[1] > Label.STARTS or row[0] == last} - set(totals)
+    source.remarks["left out as a total of the rows above"] += totals
+    source.remarks["kept as data, though labelled like a total. If it is one, delete it"] += kept
+
+
+def _sums(labels: Any, amounts: Any) -> Iterator[int]:
+    """The labelled rows that add up all since the start, or since an earlier total."""
+    running = np.nancumsum(amounts, axis=0)
+    least, most = np.fmin.accumulate(amounts), np.fmax.accumulate(amounts)
+    removed = np.zeros(amounts.shape[1])
+    starts = deque([removed], _MAX_GROUPS)
+    for at in map(int, np.flatnonzero(labels)):
+        if at == 0 or (labels[at] < Label.SURE and at < len(labels) - 1):
             continue
-        sign = -1 if any(mark in cell for mark in "-−(") else 1
-        for mark in ".,":
-            with suppress(ValueError):
-                digits = "".join(c for c in cell if c.isdecimal() or c == mark)
-                amounts[column, mark] = sign * float(digits.replace(",", "."))
-    return amounts
+        row, above = amounts[at], running[at - 1] - removed
+        slack = np.minimum(_ROUNDING * (at + 1), abs(row) / 100)
+        is_sum = (abs(above - np.array([0 * removed, *starts]) - row) <= slack).any(axis=0)
+        may_be_mean = (least[at - 1] <= row) & (row <= most[at - 1])
+        fits = labels[at] == Label.SURE or (is_sum | may_be_mean | np.isnan(row)).all()
+        if fits and (is_sum & (row != 0)).any():
+            starts.append(above)
+            removed = removed + np.nan_to_num(row)
+            yield at
