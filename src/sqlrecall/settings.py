@@ -6,10 +6,12 @@ import os
 import tomllib
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
+from zoneinfo import available_timezones
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SecretStr,
@@ -42,6 +44,19 @@ def _path_as_text(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
+def _known_zone(name: str) -> str:
+    zones = {"utc": "UTC"} if name == "UTC" else {z.lower(): z for z in available_timezones()}
+    if zone := zones.get(name.strip().lower().replace(" ", "_")):
+        return zone
+    raise ValueError(f"there is no time zone '{name}'. Give one such as UTC or Asia/Shanghai")
+
+
+def _weekday(value: Any) -> Any:
+    start = str(value).strip().lower()
+    return next((day for day in get_args(Weekday) if start in (day, day[:3])), value)
+
+
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Mode = Literal["cascade", "weighted"]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_names)]
 Location = Annotated[str | None, BeforeValidator(_path_as_text)]
@@ -120,6 +135,15 @@ class Settings(BaseSettings):
     prompt_template: Path | None = _setting(None, "A file that replaces the prompt's template.")
     prompt_tokens: int = _setting(3000, "The most tokens in a prompt.", ge=500)
     today: datetime.date | None = _setting(None, "The date to tell the model, if not today's.")
+
+    # The calendar.
+    time_zone: Annotated[str, AfterValidator(_known_zone)] = _setting(
+        "UTC", "The time zone in which days start, such as Asia/Shanghai."
+    )
+    fiscal_year_start: int = _setting(1, "The month in which the fiscal year starts.", ge=1, le=12)
+    week_start: Annotated[Weekday, BeforeValidator(_weekday)] = _setting(
+        "monday", "The first day of the week."
+    )
 
     # The server.
     host: str = _setting("127.0.0.1", "The address that the server binds to.")

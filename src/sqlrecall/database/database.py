@@ -15,6 +15,7 @@ from sqlrecall.database.engines.base import Engine, Job, read_rows
 from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
 from sqlrecall.database.notices import Notice, visible_notices, warnings_for
+from sqlrecall.database.guard.tables import resolve_tables
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
 from sqlrecall.database.visibility import Visible
@@ -81,6 +82,10 @@ class Database:
         if self.dialect == "sqlite" and '"' in sql:  # the catalog is not read without need
             resolve_quoted_strings(parsed, self.catalog)
         return parsed.tree
+
+    def stored_tables(self, tree: exp.Expr) -> list[tuple[exp.Table, Table]]:
+        """Each mention of a stored table in a tree, with the table that the engine would read."""
+        return resolve_tables(list(tree.find_all(exp.Table)), self._schema.recent())
 
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""

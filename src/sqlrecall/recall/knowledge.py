@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlrecall.database import Database
+from sqlrecall.definitions import Definitions, read_definitions
 from sqlrecall.library import Library
 from sqlrecall.question.derived import Derived
 from sqlrecall.recall.known_joins import known_keys
@@ -23,10 +24,16 @@ class Knowledge:
         self._index = Derived(NoteIndex)
         self._graph = Derived(self._build_graph)
         self._catalog = Derived(_described)
+        self._definitions = Derived(lambda _, notes: read_definitions(notes, database))
 
     def notes(self) -> list[Note]:
         """The notes that a prompt may hold: confirmed, and naming nothing that is excluded."""
         return self._notes(self._database.catalog, self._library.notes(self._database.name))
+
+    def definitions(self) -> Definitions:
+        """The same object until the notes or the schema change."""
+        # From all the notes: a filter on an excluded column must show as broken, and not vanish.
+        return self._definitions(self._database.catalog, self._library.notes(self._database.name))
 
     def graph(self) -> JoinGraph:
         """The database's keys, with the joins that users declared or confirmed examples use."""

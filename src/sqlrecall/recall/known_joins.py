@@ -4,18 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from sqlrecall.definitions.typed import find_column
 from sqlrecall.question.words import name_words
-from sqlrecall.sql.catalog import Catalog, Column, ForeignKey, Table
+from sqlrecall.sql.catalog import Catalog, ForeignKey
 from sqlrecall.types import Example, Note
-
-
-def find_column(catalog: Catalog, name: str) -> tuple[Table, Column] | None:
-    """The column written as `table.column`. Either name may itself hold a dot."""
-    for dot in (at for at, letter in enumerate(name) if letter == "."):
-        table = catalog.table(name[:dot].strip())
-        if table and (column := table.column(name[dot + 1 :].strip())):
-            return table, column
-    return None
 
 
 def _find_key(catalog: Catalog, left: Iterable[str], right: Iterable[str]) -> ForeignKey | None:

@@ -21,6 +21,10 @@ def quote(name: str, dialect: str) -> str:
     return name if _is_plain(name, dialect) else in_quotes(name, dialect)
 
 
+def identifier(name: str, dialect: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=quote(name, dialect) != name)
+
+
 def in_quotes(name: str, dialect: str) -> str:
     return exp.to_identifier(name, quoted=True).sql(dialect)
 

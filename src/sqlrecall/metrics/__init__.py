@@ -1,0 +1,1 @@
+"""SQL for the team's metrics, built with no model."""
