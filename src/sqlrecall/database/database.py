@@ -16,6 +16,7 @@ from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
 from sqlrecall.database.notices import Notice, visible_notices, warnings_for
 from sqlrecall.database.guard.tables import resolve_tables
+from sqlrecall.database.profiles import Profiles
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
 from sqlrecall.database.visibility import Visible
@@ -26,6 +27,7 @@ from sqlrecall.sql import dialects
 from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.sql.parsing import parse_query
 from sqlrecall.sql.quoted_strings import resolve_quoted_strings
+from sqlrecall.sql.times import TimeFormat
 
 HOLDS_SECONDS = 1.0
 _REMEMBERED_QUERIES = 256
@@ -52,6 +54,7 @@ class Database:
         self._engine, self._settings = engine, settings
         self._values = ValueStore(engine, settings.cache_dir)
         self._schema = SchemaWatch(engine, settings)
+        self.profiles = Profiles(engine, lambda: self.catalog, self.run)
         # A query that was checked or run need not be admitted again while the schema lasts.
         self._admitted: dict[tuple[str, Visible], Guarded] = {}
 
@@ -130,6 +133,14 @@ class Database:
         """One of a column's values, or None if none was found."""
         rows = self._first_row(table, column, "IS NOT NULL")
         return rows[0][0] if rows else None
+
+    def time_format(self, table: str, column: str, *, is_time: bool = False) -> TimeFormat | None:
+        """How a column stores time; None if it holds none, or if a sample does not prove how.
+
+        Years and epochs look like other numbers, so they need a name that speaks of time, or
+        the caller's word for it in `is_time`.
+        """
+        return self.profiles.time_format(table, column, is_time)
 
     def quote(self, name: str) -> str:
         return dialects.quote(name, self.dialect)

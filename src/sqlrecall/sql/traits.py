@@ -16,14 +16,18 @@ class Traits:
     typed_dates: bool = True
     # Whether "text" is a string wherever no column has that name.
     quoted_strings: bool = False
+    # Whether the type TIMESTAMP is an instant, which each session sees in its own zone.
+    zoned_timestamps: bool = False
+    # Whether a quotient of exact numbers keeps only a few more decimals than they have.
+    rounds_quotients: bool = False
 
 
 _TRAITS = {
     "sqlite": Traits(divides_integers=True, typed_dates=False, quoted_strings=True),
     "postgres": Traits(folds_names="lower", divides_integers=True),
-    "mysql": Traits(),
+    "mysql": Traits(zoned_timestamps=True, rounds_quotients=True),
     "duckdb": Traits(),
-    "trino": Traits(ascii_names=True, divides_integers=True),
+    "trino": Traits(ascii_names=True, divides_integers=True, rounds_quotients=True),
     "tsql": Traits(divides_integers=True),
     "redshift": Traits(divides_integers=True),
 }
