@@ -1,13 +1,15 @@
 """The check that every note passes on its way into the library."""
 
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import cast
 
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
+from sqlrecall.definitions import KINDS
+from sqlrecall.definitions.checking import checked_definition
+from sqlrecall.definitions.typed import spelled, target_named
 from sqlrecall.errors import InputError, LimitError
-from sqlrecall.recall.known_joins import child_to_parent, find_column, key_of, sides_of
+from sqlrecall.recall.known_joins import child_to_parent, key_of, sides_of
 from sqlrecall.recall.note_index import names_of
 from sqlrecall.sql.catalog import Catalog
 from sqlrecall.types import Note, NoteKind
@@ -39,14 +41,16 @@ def checked_note(note: Note, database: Database) -> Note:
     catalog = database.catalog
     if note.kind in ("term", "metric") and not names_of(note):
         raise InputError(f"A {note.kind} needs the word that it defines as its subject.")
+    if note.kind in KINDS:
+        return checked_definition(note, database)
     if note.kind in ON_A_PLACE or (note.kind == "rule" and catalog.table(subject)):
-        return replace(note, subject=_spelled(subject, catalog))
+        return replace(note, subject=spelled(target_named(subject, catalog)))
     return _checked_join(note, catalog) if note.kind == "join" else note
 
 
 def _checked_join(note: Note, catalog: Catalog) -> Note:
     for name in f"{note.subject},{note.text}".split(","):
-        _spelled(name.strip(), catalog)
+        target_named(name.strip(), catalog)
     if not (key := key_of(note, catalog)):
         raise InputError(
             "A join needs a table.column on each side, such as orders.customer_id and "
@@ -54,17 +58,3 @@ def _checked_join(note: Note, catalog: Catalog) -> Note:
         )
     subject, text = sides_of(child_to_parent(key, catalog))
     return replace(note, subject=subject, text=text)
-
-
-def _spelled(name: str, catalog: Catalog) -> str:
-    """A table, or a table.column, as the catalog spells it."""
-    if table := catalog.table(name):
-        return table.name
-    if found := find_column(catalog, name):
-        return f"{found[0].name}.{found[1].name}"
-    tables = [t] if (t := catalog.table(name.rpartition(".")[0])) else catalog.tables
-    columns = [(t.name, c.name) for t in tables for c in t.columns]
-    near = [f"{t}.{c}" for t, c in columns if c.casefold() == name.casefold()]
-    near = near or get_close_matches(name, [*(t.name for t in tables), *map(".".join, columns)])
-    hint = f" Did you mean '{near[0]}'?" if near else ""
-    raise InputError(f"The database has no table or table.column named '{name}'.{hint}")

@@ -144,7 +144,7 @@ class _Ledger:
 
     def __init__(self, notes: Iterable[Note]) -> None:
         self._rules: dict[Topic, int] = {}
-        self._terms: dict[str, Note] = {}
+        self._terms: dict[Topic, Note] = {}
         for note in notes:
             with suppress(InputError):
                 self.enter(note)
@@ -158,10 +158,12 @@ class _Ledger:
                     "characters. Add this one as a term or as documentation."
                 )
             self._rules = rules
-        elif (note.kind, note.source) == ("term", "confirmed"):
-            names = dict.fromkeys(map(str.casefold, spellings_of(note)), note)
-            for name in names:
-                if _topic(other := self._terms.get(name, note)) != _topic(note):
+        elif note.kind in ("term", "metric") and note.source == "confirmed":
+            names: dict[Topic, Note] = {
+                (note.kind, name.casefold()): note for name in spellings_of(note)
+            }
+            for kind, name in names:
+                if _topic(other := self._terms.get((kind, name), note)) != _topic(note):
                     raise InputError(
                         f"'{name}' is already defined, under '{other.subject}'. "
                         "Give that subject to change it, or remove it first."

@@ -14,8 +14,8 @@ from sqlrecall.database.engines import open_engine
 from sqlrecall.database.engines.base import Engine, Job, read_rows
 from sqlrecall.database.guard import Guarded, guard
 from sqlrecall.database.guard.functions import unknown_function
-from sqlrecall.database.notices import Notice, visible_notices, warnings_for
 from sqlrecall.database.guard.tables import resolve_tables
+from sqlrecall.database.notices import Notice, visible_notices, warnings_for
 from sqlrecall.database.profiles import Profiles
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore

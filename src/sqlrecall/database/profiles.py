@@ -75,7 +75,9 @@ class Profiles:
         """Some of a column's values, with its least and greatest, where a second format shows."""
         engine = self._engine
         name, source = quote(column.name, engine.dialect), table_sql(table, engine.dialect)
-        rows = engine.first_rows(f"SELECT {name} FROM {source} WHERE {name} IS NOT NULL", SAMPLE_ROWS)
+        rows = engine.first_rows(
+            f"SELECT {name} FROM {source} WHERE {name} IS NOT NULL", SAMPLE_ROWS
+        )
         value = engine.text_prefix(column, name, 40) or name
         sql = engine.first_rows(f"SELECT DISTINCT {value} FROM ({rows}) AS s", SAMPLE_VALUES)
         values = [v for (v,) in self._run(sql, max_rows=SAMPLE_VALUES, timeout=SAMPLE_SECONDS).rows]

@@ -28,7 +28,7 @@ def _metric(note: Note, database: Database) -> Note:
     metric = read_metric(note, database)
     database.check(metric.sql)
     times = ", ".join(map(".".join, times_of(note, database.catalog)))
-    return replace(note, subject=", ".join(metric.names), text=metric.sql, time=times or note.time)
+    return replace(note, subject=", ".join(metric.names), text=metric.sql, time=times)
 
 
 def _filter(note: Note, database: Database) -> Note:

@@ -34,8 +34,9 @@ class Filter:
 
 
 def read_filter(note: Note, database: Database) -> Filter:
-    table = database.catalog.table(target_named(note.subject, database.catalog).table)
-    assert table
+    target = target_named(note.subject, database.catalog)
+    if target.column or not (table := database.catalog.table(target.table)):
+        raise InputError(f"A filter's subject is a table, such as {target.table}.")
 
     def read(text: str) -> Filter:
         first, *rest = text.split(None, 1) or [""]
@@ -73,6 +74,6 @@ def _mark_own_columns(tree: exp.Expr, sources: Sources) -> frozenset[str]:
                     column.set("table", alias.copy())
     for column in mine:
         column.set("table", exp.to_identifier(_OWN))
-    for node in tree.walk():
-        node.comments = None
+    for part in tree.walk():
+        part.comments = None
     return frozenset(column.name for column in mine)

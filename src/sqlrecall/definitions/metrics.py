@@ -72,7 +72,7 @@ def read_metric(note: Note, database: Database) -> Metric:
 
 
 def times_of(note: Note, catalog: Catalog) -> list[Place]:
-    targets = [target_named(name, catalog) for name in split_names(note.time or "")]
+    targets = [target_named(name, catalog) for name in split_names(note.time)]
     for target in targets:
         if not target.column:
             raise InputError(f"A metric's time is a table.column, and {target.table} is a table.")

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from sqlrecall.definitions.typed import split_names
 from sqlrecall.question.spellings import nearest, typos_allowed
 from sqlrecall.question.vocabulary import FUNCTION_WORDS
 from sqlrecall.question.words import has_chinese, name_words, spaced, tokenize, unit_stems
@@ -28,8 +29,7 @@ def names_of(term: Note) -> list[tuple[str, ...]]:
 
 
 def spellings_of(term: Note) -> list[str]:
-    names = re.split(r"[,，、;；|]| / ", term.subject)
-    return [name.strip() for name in names if name.strip()]
+    return list(split_names(term.subject))
 
 
 def _says(stems: Sequence[str], name: tuple[str, ...]) -> bool:

@@ -42,7 +42,8 @@ _FORMS = {
         "instant_literal": "x",
         "parse_date": "TO_DATE(x, 'YYYY-MM-DD')",
     },
-    "duckdb": _STANDARD | {"quotient": "x // n", "parse_date": "CAST(STRPTIME(x, '%Y-%m-%d') AS DATE)"},
+    "duckdb": _STANDARD
+    | {"quotient": "x // n", "parse_date": "CAST(STRPTIME(x, '%Y-%m-%d') AS DATE)"},
     "trino": _STANDARD
     | {
         "weekday_number": "DAY_OF_WEEK(x)",
