@@ -211,3 +211,15 @@ def test_eval_lists_wrong_answers_and_fails_on_a_regression(shop):
     worse = run("eval", "cases.jsonl", "--baseline", "base.jsonl", "--format", "json")
     assert (worse.exit_code, json.loads(worse.stdout)["accuracy"]) == (1, 0.0)
     assert CANADA in worse.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+@pytest.mark.parametrize("command", ["examples export", "doctor", "--help"])
+def test_a_full_disk_is_one_line(shop, command):
+    with Path("/dev/full").open("w") as full:
+        arguments = [sys.executable, "-m", "sqlrecall", *command.split()]
+        done = subprocess.run(
+            arguments, stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert done.stderr == "Error: The output cannot be written: No space left on device.\n"
+    assert done.returncode == 1

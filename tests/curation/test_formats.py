@@ -95,6 +95,66 @@ def test_chroma_is_read_and_left_alone(tmp_path):
     assert Path("chroma.sqlite3").read_bytes() == before
 
 
+def test_vanna_2_keeps_its_sql_in_the_metadata():
+    memories = [
+        {"chroma:document": "How many?", "args_json": '{"sql": "SELECT 1"}', "success": True},
+        {"chroma:document": "Failed?", "args_json": '{"sql": "SELECT x"}', "success": False},
+        {"chroma:document": "Plot it", "args_json": '{"filename": "a.csv"}', "success": True},
+        {"chroma:document": "Revenue leaves out refunds.", "is_text_memory": True},
+    ]
+    with closing(sqlite3.connect("chroma.sqlite3")) as connection, connection:
+        connection.execute(
+            "CREATE TABLE embedding_metadata "
+            "(id, key, string_value, int_value, float_value, bool_value)"
+        )
+        for id, memory in enumerate(memories):
+            for key, value in memory.items():
+                row = (id, key, *((value, None) if isinstance(value, str) else (None, value)))
+                connection.execute("INSERT INTO embedding_metadata VALUES (?,?,?,NULL,NULL,?)", row)
+    contents = read("chroma.sqlite3")
+    assert [entry.item for entry in contents.entries] == [
+        Example("How many?", "SELECT 1", dialect=""),
+        Note("documentation", "", "Revenue leaves out refunds."),
+    ]
+    assert contents.skipped == {"tool calls that failed": 1, "calls of tools that run no SQL": 1}
+
+
+def test_a_wren_project_is_read_from_any_of_its_folders():
+    files = {
+        "knowledge/sql/a.md": "---\nnl: 多少？\nsql: |\n  SELECT 1\n  ---\n---\n\nWhy: a: b\n",
+        "knowledge/sql/b.md": "---\r\nnl: All?\r\nsql: SELECT 2\r\nsource: dbt\r\n---\r\n",
+        "knowledge/sql/broken.md": "---\nnl: [\n---\n",
+        "knowledge/sql/README.md": "Our queries.",
+        "knowledge/rules/general.md": "# Business rules\n\n"
+        "Add custom rules or guidelines for LLM-based query generation here.\n",
+        "knowledge/rules/money.md": "Amounts are in cents.\n",
+        "models/orders/ref_sql.sql": "SELECT * FROM raw_orders",
+    }
+    for name, text in files.items():
+        (path := Path("project", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    items = [
+        Example("多少？", "SELECT 1\n---", dialect=""),
+        Example("All?", "SELECT 2", dialect="", source="generated"),
+        Note("documentation", "", "Amounts are in cents."),
+    ]
+    for path, count in {"": 3, "knowledge": 3, "knowledge/sql": 2, "knowledge/sql/a.md": 1}.items():
+        entries = read(Path("project", path)).entries
+        assert [entry.item for entry in entries if not entry.problem] == items[:count]
+        broken = [Path(entry.place).name for entry in entries if entry.problem]
+        assert broken == ["broken.md"] * (count > 1)
+
+
+def test_a_hidden_sheet_is_skipped():
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        for name in ("new", "old"):
+            (sheet := book.add_worksheet(name)).write_column("A1", ["sql", f"SELECT {name}"])
+        sheet.hide()
+    contents = read("book.xlsx")
+    assert [entry.item.sql for entry in contents.entries] == ["SELECT new"]
+    assert contents.skipped == {"rows of the sheet 'old' (it is hidden)": 2}
+
+
 def test_vanna_s_own_names_tell_its_documentation_from_its_ddl():
     texts = {"a-ddl": "COMMENT ON TABLE t IS 'x'", "b-doc": "Create table reports monthly."}
     with closing(sqlite3.connect("chroma.sqlite3")) as connection, connection:

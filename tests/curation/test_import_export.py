@@ -14,7 +14,7 @@ from sqlrecall.curation.formats.writing import as_row, encode
 from sqlrecall.errors import InputError, ModelError
 from sqlrecall.types import Example
 
-FORMATS = ["jsonl", "json", "yaml", "csv", "tsv", "xlsx"]
+FORMATS = ["jsonl", "json", "yaml", "csv", "tsv", "xlsx", "sql"]
 NAMES = "SELECT name FROM customer"
 TITLES = "SELECT title FROM product"
 

@@ -1,9 +1,11 @@
 """The command line: parse, call, present. A command's module loads only when it is run."""
 
 import atexit
+import errno
 import gc
 import importlib
 import logging
+import os
 import sys
 from typing import Any
 
@@ -26,6 +28,7 @@ COMMANDS = {
     "audit": ("team.audit", "Show who ran which SQL and who changed the library."),
     "doctor": ("doctor.doctor", "Check the database, library and model."),
 }
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF, errno.EPIPE)
 _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
 
 
@@ -112,10 +115,22 @@ def main() -> None:
     # again while libraries load and once more at exit, takes a fifth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if sys.stdout is None:
+        sys.exit("Error: The output cannot be written: it is closed.")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     notices = logging.getLogger("sqlrecall")
     notices.addHandler(_Notices())
     notices.setLevel(logging.INFO)
     notices.propagate = False
-    app(prog_name="sqlrecall")
+    try:
+        try:
+            app(prog_name="sqlrecall")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.filename or error.errno not in _CANNOT_WRITE:
+            raise
+        # Python flushes once more as it exits, and would report the failure again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"Error: The output cannot be written: {error.strerror}.")

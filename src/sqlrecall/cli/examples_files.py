@@ -69,7 +69,7 @@ def export(
     settings: Settings,
     file: Annotated[Path | None, typer.Argument(help="Without one, stdout.")] = None,
     format: Annotated[
-        str | None, typer.Option(help="jsonl, json, yaml, csv, tsv or xlsx; else by the suffix.")
+        str | None, typer.Option(help="jsonl, json, yaml, csv, tsv, xlsx or sql; else by suffix.")
     ] = None,
     all_databases: Annotated[
         bool, typer.Option("--all-databases", help="Those of the library's other databases too.")

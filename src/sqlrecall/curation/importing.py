@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlrecall.curation.checking import Checker
 from sqlrecall.curation.formats import Contents, Entry
 from sqlrecall.curation.formats.contents import REPEATS
+from sqlrecall.curation.logged import TRIVIAL, is_trivial, on_search_path
 from sqlrecall.curation.notes import store_notes
 from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.proposing import propose_question, team_language
@@ -60,7 +61,7 @@ class Import:
                 self._reasons[position] = entry.problem
             elif isinstance(entry.item, Example):
                 try:
-                    if example := self._admit(replace(entry.item, database="")):
+                    if example := self._admit(replace(entry.item, database=""), entry.search_path):
                         admitted[position] = example
                 except (InputError, QueryError) as error:
                     self._reasons[position] = str(error)
@@ -96,7 +97,14 @@ class Import:
             self._report.skipped[skipped] = len(contents.entries) - len(entries)
         return entries
 
-    def _admit(self, example: Example) -> Example | None:
+    def _admit(self, example: Example, search_path: Sequence[str]) -> Example | None:
+        dialect = example.dialect or self._database.dialect
+        if not example.question and is_trivial(example.sql, dialect):
+            self._report.skipped[TRIVIAL] += 1
+            return None
+        if search_path:
+            sql = on_search_path(example.sql, search_path, dialect, self._database)
+            example = replace(example, sql=sql)
         if example.question or not example.sql:
             admitted = self._checker.admit(example)
             self._known_sql.add(admitted.sql)

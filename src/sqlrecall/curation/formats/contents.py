@@ -32,6 +32,7 @@ class Entry:
     problem: str = ""  # why it could not be read
     original: str = ""  # its text, if it could not be read
     evidence: str = ""  # what one must know to answer the example's question
+    search_path: tuple[str, ...] = ()  # the schemas in which its tables were looked for, if set
 
 
 @dataclass
@@ -40,8 +41,14 @@ class Contents:
     skipped: Counter[str] = field(default_factory=Counter)  # by what they were, in the plural
     tabular: bool = False
 
-    def add(self, place: str, item: Example | Note, evidence: str = "") -> None:
-        self._append(Entry(place, item, evidence=evidence))
+    def add(
+        self,
+        place: str,
+        item: Example | Note,
+        evidence: str = "",
+        search_path: tuple[str, ...] = (),
+    ) -> None:
+        self._append(Entry(place, item, evidence=evidence, search_path=search_path))
 
     def add_unreadable(self, place: str, problem: str, original: str) -> None:
         self._append(Entry(place, Example("", "", dialect=""), problem, original))

@@ -3,9 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sqlrecall.curation.formats import chroma, documents, json_text, scripts, sheets, yaml_text
+from sqlrecall.curation.formats import (
+    chroma,
+    documents,
+    json_text,
+    scripts,
+    sheets,
+    wren,
+    yaml_text,
+)
 from sqlrecall.curation.formats.contents import SQLITE_START, Contents, Hints, check_size
-from sqlrecall.curation.formats.logs import is_server_log, read_log
+from sqlrecall.curation.formats.logs import is_server_log, read_log, text_statements
+from sqlrecall.curation.formats.postgres_logs import is_structured_log, structured_statements
+from sqlrecall.curation.formats.sql_exports import is_sql_export, read_sql_export
 from sqlrecall.database.tabular import TEXT_SUFFIXES, is_workbook, read_text, unfenced
 from sqlrecall.errors import InputError
 from sqlrecall.sql.parsing import dialect_named
@@ -19,7 +29,7 @@ def read_file(path: Path, hints: Hints, dialect: str, name: str | None = None) -
     dialect_named(dialect)
     try:
         if path.is_dir():
-            _read_folder(path, dialect, contents)
+            _read_folder(path, hints, dialect, contents)
         else:
             _read_one(path, hints, dialect, contents)
         if not contents.entries and not contents.skipped:
@@ -35,28 +45,40 @@ def read_file(path: Path, hints: Hints, dialect: str, name: str | None = None) -
     return contents
 
 
-def _read_folder(folder: Path, dialect: str, contents: Contents) -> None:
+def _read_folder(folder: Path, hints: Hints, dialect: str, contents: Contents) -> None:
     if (folder / chroma.FILE_NAME).is_file():
         chroma.read_chroma(folder / chroma.FILE_NAME, contents)
         return
-    files = sorted(
+    project = wren.project_files(folder)
+    files = project or sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() == ".sql"
+        if path.suffix.lower() in (".sql", ".md")
         and path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    if not files:
-        raise InputError("The folder has no .sql files.")
     check_size(sum(path.stat().st_size for path in files))
     for path in files:
-        name = path.relative_to(folder).as_posix()
+        name, suffix = path.relative_to(folder).as_posix(), path.suffix.lower()
         try:
             text = read_text(path)
+            if suffix == ".sql":
+                _read_sql(text, dialect, contents, f"{name}, ")
+            elif suffix == ".yml":
+                documents.read_documents(yaml_text.parse(text), hints, contents)
+            elif project and path.parent.name != "sql":
+                wren.read_rules(text, name, contents)
+            elif not wren.read_pair(text, name, contents):
+                contents.skipped["Markdown files without an example"] += 1
         except InputError as error:
             contents.add_unreadable(name, str(error), "")
-        else:
-            scripts.read_script(text, dialect, contents, f"{name}, ")
+    if not contents.entries and not any(path.suffix.lower() == ".sql" for path in files):
+        raise InputError("The folder has no .sql files, and no examples of WrenAI's or Vanna's.")
+
+
+def _read_sql(text: str, dialect: str, contents: Contents, file: str = "") -> None:
+    read = read_sql_export if is_sql_export(text) else scripts.read_script
+    read(text, dialect, contents, file)
 
 
 def _read_one(path: Path, hints: Hints, dialect: str, contents: Contents) -> None:
@@ -76,18 +98,24 @@ def _read_one(path: Path, hints: Hints, dialect: str, contents: Contents) -> Non
     text = unfenced(read_text(path))
     if text[:1000].count("\0") > 10:
         raise InputError("It is not in a format that examples can be imported from.")
-    if suffix in (".yaml", ".yml"):
+    if suffix == ".md" and wren.read_pair(text, "line 1", contents):
+        return
+    if is_structured_log(text):
+        read_log(structured_statements(text, contents), dialect, contents)
+    elif text.lstrip().startswith("--") and is_sql_export(text):
+        read_sql_export(text, dialect, contents)
+    elif suffix in (".yaml", ".yml"):
         documents.read_documents(yaml_text.parse(text), hints, contents)
     elif suffix in (".json", ".jsonl", ".ndjson") or json_text.starts_like_json(text):
         documents.read_documents(json_text.parse(text, contents.add_unreadable), hints, contents)
     elif suffix in TEXT_SUFFIXES and not sheets.is_bare_sql(text):
         sheets.read_delimited(path, hints, contents)
     elif is_server_log(text):
-        read_log(text, contents)
+        read_log(text_statements(text), dialect, contents)
     elif suffix == ".sql" or scripts.starts_like_sql(text):
-        scripts.read_script(text, dialect, contents)
+        _read_sql(text, dialect, contents)
     elif suffix == ".log":
-        read_log(text, contents)
+        read_log(text_statements(text), dialect, contents)
     elif yaml_text.starts_like_yaml(text):
         documents.read_documents(yaml_text.parse(text), hints, contents)
     else:

@@ -44,7 +44,9 @@ def read_records(
             problem = f"The field '{wanted[nested[0]]}' is not text."
             contents.add_unreadable(record.place, problem, as_original(record.fields))
         else:
-            _add(record.place, {part: as_text(value) for part, value in values.items()}, contents)
+            add_record(
+                record.place, {part: as_text(value) for part, value in values.items()}, contents
+            )
 
 
 def _note_text(names: Sequence[str]) -> str | None:
@@ -53,7 +55,7 @@ def _note_text(names: Sequence[str]) -> str | None:
     return None if "note" in plain or not SQL_NAMES.isdisjoint(plain) else plain.get("text")
 
 
-def _add(place: str, values: dict[str, str], contents: Contents) -> None:
+def add_record(place: str, values: dict[str, str], contents: Contents) -> None:
     def field(name: str) -> str:
         return values.get(name, "").strip()
 

@@ -6,6 +6,7 @@ from sqlglot.tokens import TokenType
 
 from sqlrecall.curation.formats.columns import is_prose
 from sqlrecall.curation.formats.contents import NOT_QUERIES, Contents
+from sqlrecall.curation.formats.sessions import Session
 from sqlrecall.curation.formats.statements import (
     STARTS,
     looks_like_query,
@@ -30,17 +31,22 @@ def starts_like_sql(text: str) -> bool:
     return bool(tokens) and tokens[0].token_type in STARTS
 
 
-def read_script(text: str, dialect: str, contents: Contents, file: str = "") -> None:
+def read_script(
+    text: str, dialect: str, contents: Contents, file: str = "", first_line: int = 1
+) -> None:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    previous_end, line = 0, 1
+    previous_end, line, session = 0, first_line, Session()
     for start, end in statement_spans(text, dialect):
         before, sql = text[previous_end:start], text[start:end].strip()
         line += before.count("\n")
         if previous_end:  # a comment on the line where a statement ends belongs to that one
             before = before.partition("\n")[2]
         question = _question_in(before)
-        if question or looks_like_query(sql):
-            contents.add(f"{file}line {line}", Example(question, sql, dialect=""))
+        if session.follow(sql):
+            contents.skipped[NOT_QUERIES] += 1
+        elif question or looks_like_query(sql):
+            example = Example(question, sql, dialect="")
+            contents.add(f"{file}line {line}", example, search_path=session.search_path)
         elif starts_like_sql(sql) or sql.upper().startswith(("SET ", "PRAGMA ", "SHOW ")):
             contents.skipped[NOT_QUERIES] += 1
         else:

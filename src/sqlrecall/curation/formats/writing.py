@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlrecall.curation.formats.contents import SQLITE_START
+from sqlrecall.curation.formats.sql_exports import as_sql
 from sqlrecall.database.results import Result, to_csv
 from sqlrecall.errors import InputError
 from sqlrecall.types import Example, Note
@@ -121,6 +122,10 @@ def _tsv(rows: Sequence[Row]) -> bytes:
     return _utf8(out.getvalue())
 
 
+def _sql(rows: Sequence[Row]) -> bytes:
+    return _utf8("\n".join(line for row in rows for line in as_sql(row)))
+
+
 def _xlsx(rows: Sequence[Row]) -> bytes:
     from sqlrecall.curation.formats.workbooks import to_xlsx
 
@@ -134,4 +139,5 @@ _WRITERS: dict[str, Callable[[Sequence[Row]], bytes]] = {
     "csv": _csv,
     "tsv": _tsv,
     "xlsx": _xlsx,
+    "sql": _sql,
 }

@@ -1,0 +1,55 @@
+"""PostgreSQL's csvlog and jsonlog, whose records have fields."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sqlrecall.curation.formats.contents import MAX_FILE_BYTES, Contents
+from sqlrecall.curation.formats.logs import BEFORE_VALUES, POSTGRES_STATEMENT, Logged
+
+# A csvlog has no header, and later versions only add columns at the end.
+_CSV_FIELDS = {2: "dbname", 5: "session_id", 13: "message", 14: "detail"}
+_CSV_RECORD = re.compile(r'"?\d{4}-\d\d-\d\d [^,\n]*,.*,"?[0-9a-f]{8}\.[0-9a-f]+"?,"?\d+"?,')
+_JSON_RECORD = re.compile(r'\s*\{.*"session_id":.*"error_severity":')
+_STATEMENT = re.compile(POSTGRES_STATEMENT)
+
+
+def is_structured_log(text: str) -> bool:
+    start = [line[:600] for line in text[:20_000].splitlines()[:20]]
+    return any(_CSV_RECORD.match(line) or _JSON_RECORD.match(line) for line in start)
+
+
+def structured_statements(text: str, contents: Contents) -> Iterator[Logged]:
+    records = _json_records(text, contents) if text.lstrip()[:1] == "{" else _csv_records(text)
+    for line, record in records:
+        message, detail = str(record.get("message")), str(record.get("detail"))
+        if marker := _STATEMENT.match(message):
+            values = BEFORE_VALUES.match(detail)
+            yield Logged(
+                line,
+                message[marker.end() :],
+                detail[values.end() :] if values else "",
+                str(record.get("session_id")),
+                str(record.get("dbname") or ""),
+            )
+
+
+def _csv_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
+    reader, line = csv.reader(io.StringIO(text, newline="")), 1
+    for cells in reader:
+        if len(cells) > max(_CSV_FIELDS):  # not the last of a log that is still being written
+            yield line, {name: cells[at] for at, name in _CSV_FIELDS.items()}
+        line = reader.line_num + 1
+
+
+def _json_records(text: str, contents: Contents) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, record in enumerate(io.StringIO(text, newline=None), 1):
+        try:
+            if record.strip():
+                yield line, {**json.loads(record)}
+        except (ValueError, TypeError, RecursionError):
+            contents.add_unreadable(f"line {line}", "It is not a record of the log.", record)
