@@ -13,18 +13,21 @@ from sqlrecall.curation.formats.logs import BEFORE_VALUES, POSTGRES_STATEMENT, L
 # A csvlog has no header, and later versions only add columns at the end.
 _CSV_FIELDS = {2: "dbname", 5: "session_id", 13: "message", 14: "detail"}
 _CSV_RECORD = re.compile(r'"?\d{4}-\d\d-\d\d [^,\n]*,.*,"?[0-9a-f]{8}\.[0-9a-f]+"?,"?\d+"?,')
-_JSON_RECORD = re.compile(r'\s*\{.*"session_id":.*"error_severity":')
+_JSON_RECORD = re.compile(r'\s*\{(?=.*"session_id":).*"error_severity":')
 _STATEMENT = re.compile(POSTGRES_STATEMENT)
 
 
 def is_structured_log(text: str) -> bool:
-    start = [line[:600] for line in text[:20_000].splitlines()[:20]]
-    return any(_CSV_RECORD.match(line) or _JSON_RECORD.match(line) for line in start)
+    return _starts_with(_CSV_RECORD, text) or _starts_with(_JSON_RECORD, text)
+
+
+def _starts_with(record: re.Pattern[str], text: str) -> bool:
+    return any(record.match(line[:600]) for line in text[:20_000].splitlines()[:20])
 
 
 def structured_statements(text: str, contents: Contents) -> Iterator[Logged]:
-    records = _json_records(text, contents) if text.lstrip()[:1] == "{" else _csv_records(text)
-    for line, record in records:
+    is_json = _starts_with(_JSON_RECORD, text)
+    for line, record in _json_records(text, contents) if is_json else _csv_records(text):
         message, detail = str(record.get("message")), str(record.get("detail"))
         if marker := _STATEMENT.match(message):
             values = BEFORE_VALUES.match(detail)

@@ -11,7 +11,7 @@ from sqlrecall.curation.formats.scripts import read_script
 
 _MARK = "-- sqlrecall: "
 # These read our own frame round a query, never the query.
-_HEAD = re.compile(rf"(?m)^(?:-- (?!sqlrecall: )(.*)\n)?{_MARK}(.*)\n?")
+_HEAD = re.compile(rf"(?m)^(?:(?!{_MARK})--(.*)\n)?{_MARK}(.*)\n?")
 _END = re.compile(r"(?m)^;[ \t]*$")
 
 

@@ -15,6 +15,7 @@ _CODE = r"regexp_full_match(@, '[\pL\d+][\pL\d_/.,-]*') AND regexp_matches(@, '\
 _PLAIN = r"regexp_full_match(@, '-?(0|[1-9]\d{0,17})(\.(\d\d?|\d{4,}))?')"
 _SIGN = f"regexp_extract(@, '{SIGNS}')"
 _SHORT_YEAR = r"regexp_matches(@, '^\d\d?[-/]\w+[-/]\d\d( |$)')"
+_YEAR_FIRST = r"regexp_matches(@, '^\d\d[-/](0[1-9]|1[0-2])[-/]([0-2]\d|3[01])( |$)')"
 
 
 class Column:
@@ -110,6 +111,12 @@ class Column:
     def _as_date(self, value: str) -> str:
         ahead = f"{_SHORT_YEAR} AND {value} > current_localtimestamp() + INTERVAL 1 YEAR"
         self._refuse(ahead, "can be in the last century or in this one")
+        # In 24/01/15 and 24/02/16, the part that changes least is more likely the year.
+        if self._ask(
+            f"SELECT 1 FROM (SELECT DISTINCT @ FROM temp.cells WHERE NOT {_MISSING}) "
+            f"HAVING bool_and({_YEAR_FIRST}) AND count(DISTINCT @[:2]) < count(DISTINCT @[7:8])"
+        ):
+            self._refuse(_YEAR_FIRST, "can be read with the year first or with the year last")
         has_time = self._first(f"({value})::TIME > TIME '00:00'")
         return value if has_time else f"({value})::DATE"
 

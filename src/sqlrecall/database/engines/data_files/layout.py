@@ -16,6 +16,7 @@ _VALUE = re.compile(r"\W*\d[\W\d年月日eETZ]*")  # a number or a date
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # A row such as "size, 10, 20" or "region, 0-17, 65+", or the names that pandas makes up.
 _CROSS_TABLE = re.compile(r"(?![\W\d]+\t)[^\t]*(\t([^\t\d]*|\d{1,3}([-+%]\d*)?))+|0\t1(\t\d+)*")
+_LABELLED = re.compile(r"\w+(: |：)")  # as in "Source: the shop", which needs no gap above it
 _NOTE = re.compile(r"[:：]|^[(*#]|\S \S+ \S")
 
 _TITLE, _REPEAT = "left out as a title", "left out as a repeat of the header"
@@ -64,11 +65,14 @@ def _header(head: list[Row], remarks: dict[str, list[int]]) -> tuple[list[str], 
             remarks[_TITLE] += lines[:top]
             return names, top + 2
     is_data, has_values = _is_data(*grid[at : at + 2]), _over_values(grid[at], grid[at + 1 :])
-    is_apart = at == 0 or lines[at] > lines[at - 1] + 1 or len(grid[at - 1]) == 1
-    if not is_apart and (is_data or not (has_values or _is_phrase(grid[at - 1]))):
+
+    def is_apart(n: int) -> bool:
+        return n == 0 or lines[n] > lines[n - 1] + 1 or len(grid[n - 1]) == 1
+
+    while not is_apart(at) and (is_data or not (has_values or _is_phrase(grid[at - 1]))):
         at, is_data, has_values = at - 1, False, False
-        remarks[_PARTIAL].append(lines[at])
-    is_sure = is_apart or (has_values and all(map(_is_phrase, grid[:at])))
+        remarks[_PARTIAL] = [lines[at]]
+    is_sure = is_apart(at) or (has_values and all(map(_is_phrase, grid[:at])))
     remarks[_TITLE if is_sure else _MAYBE_TITLE] += lines[:at]
     if is_data and has_values:
         is_named = _CROSS_TABLE.fullmatch("\t".join(grid[at]))
@@ -127,9 +131,10 @@ def _is_units(cells: list[str], below: list[str]) -> bool:
 
 def _body(rows: Iterable[Row], header: list[str], source: Source) -> Iterator[Row]:
     width, named, last = len(header), _width(header), 0
-    notes: list[Row] = []  # sentences that stand alone after a gap, unless more data follows
+    notes: list[Row] = []  # sentences that stand alone in their rows, unless more data follows
     for line, cells in rows:
-        is_apart, last = bool(notes) or 0 < last < line - 1, line
+        is_apart = bool(notes) or 0 < last < line - 1 or _LABELLED.match(cells[0])
+        last = line
         is_note = width > 1 and is_apart and _width(cells) == 1 and _NOTE.search(cells[0])
         if len(cells) != width:
             if any(cells[width:]):

@@ -1,4 +1,4 @@
-"""Leaves out a row that is both labelled as a total and the sum of the rows above it."""
+"""Leaves out a row that both looks like a total and is the sum of the rows above it."""
 
 import re
 from collections import deque
@@ -13,6 +13,7 @@ from sqlrecall.database.engines.data_files.source import Source
 from sqlrecall.database.tabular import Row
 
 _WORD = re.compile(r"total|\bsum(me)?\b|summe|gesamt|[小合总總][计計]|汇总")
+_MEAN = re.compile(r"(average|mean)\b|平均")
 _SURE = re.compile(r"(sub[- ]?|grand )totals?|(zwischen|gesamt)summe|[小合总總][计計]")
 _MAX_GROUPS = 100  # that one subtotal can be seen to add up
 _ROUNDING = 0.005  # by which each part can be off
@@ -20,16 +21,17 @@ _ROUNDING = 0.005  # by which each part can be off
 
 class Label(IntEnum):
     NONE = 0
-    STARTS = 1  # "Total sales", but also "Total Recall"
-    BARE = 2  # "Total", which is a firm too
-    SURE = 3  # "Subtotal", "North Total" under North, or "Total" in a row with gaps
+    BLANK = 1  # the last row, if it alone has no first cell
+    STARTS = 2  # "Total sales" and "Average", but also "Total Recall"
+    BARE = 3  # "Total", which is a firm too
+    SURE = 4  # "Subtotal", "North Total" under North, or "Total" in a row with gaps
 
 
 def labelled(rows: Iterable[Row]) -> Iterator[list[Any]]:
     """Each row's line, label and cells."""
     above: list[str] = []
     for line, cells in rows:
-        has_word = _WORD.search(" ".join(cells).lower())
+        has_word = _WORD.search(text := " ".join(cells).lower()) or _MEAN.match(text)
         yield [line, int(max(_labels(cells, above), default=0)) if has_word else 0, *cells]
         above = cells
 
@@ -43,12 +45,16 @@ def _labels(cells: list[str], above: list[str]) -> Iterator[Label]:
             yield Label.SURE
         elif _WORD.fullmatch(text):
             yield Label.SURE if any(over and not cell for cell, over in pairs) else Label.BARE
-        elif _WORD.match(text):
+        elif _WORD.match(text) or _MEAN.match(text):
             yield Label.STARTS
 
 
 def remove_totals(connection: Any, source: Source) -> None:
     """From the table `cells`."""
+    connection.execute(
+        f"UPDATE temp.cells SET label = {Label.BLANK:d} WHERE c0 IS NULL AND label = 0 AND line = "
+        "(SELECT max(line) FROM temp.cells HAVING count(*) = count(c0) + 1 AND count(*) > 2)"
+    )
     marked = connection.execute("FROM temp.cells WHERE label > 0").fetchall()
     if not marked:
         return
@@ -64,7 +70,8 @@ def remove_totals(connection: Any, source: Source) -> None:
         "DELETE FROM temp.cells WHERE line IN (SELECT unnest(?::BIGINT[]))", [totals]
     )
     [(last,)] = connection.execute("SELECT max(line) FROM temp.cells").fetchall()
-    kept = {row[0] for row in marked if row[1] > Label.STARTS or row[0] == last} - set(totals)
+    least = {last: Label.STARTS}
+    kept = {n for n, label, *_ in marked if label >= least.get(n, Label.BARE)} - set(totals)
     source.remarks["left out as a total of the rows above"] += totals
     source.remarks["kept as data, though labelled like a total. If it is one, delete it"] += kept
 
