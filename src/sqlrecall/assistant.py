@@ -95,6 +95,13 @@ class Assistant:
         linked = self._read(question, after, trace)
         return Answer.of(linked.question, self._draft(linked, trace, execute=False), trace)
 
+    def reusable(self, question: str) -> Answer | None:
+        """The draft that a confirmed example gives for a question, if any. No model is asked."""
+        trace = Trace()
+        linked = self._read(question, None, trace)
+        draft = self._reuser.find(linked, trace)
+        return Answer.of(linked.question, draft, trace) if draft else None
+
     def to_sql(self, question: str) -> str:
         answer = self.draft(question)
         if answer.sql is None:
@@ -150,6 +157,7 @@ class Assistant:
             return self._writer.write(self.models.writer, analysis, examples, trace, execute)
 
     def _recall(self, linked: Linked, trace: Trace) -> tuple[Analysis, list[Recalled]]:
+        self.examples.update_outlines()
         analysis = self.recaller.analyse(linked, self.database.name, trace)
         return analysis, self.recaller.recall(analysis, self.database.name, trace, self.may_show)
 

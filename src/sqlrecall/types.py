@@ -61,6 +61,14 @@ class Example:
     version: int = field(default=0, compare=False)  # counts from 1, with each person's change
     flag_causes: tuple[FlagCause, ...] = field(default=(), repr=False)
 
+    @property
+    def may_guide(self) -> bool:
+        """Whether its flag lets it into prompts. A rule's does, since the rule stands there too."""
+        if not self.flag:
+            return True
+        by_rules = (cause.reason for cause in self.flag_causes if cause.topic[0] == "rule")
+        return self.flag == " ".join(dict.fromkeys(by_rules))
+
 
 @dataclass(frozen=True, slots=True)
 class Note:

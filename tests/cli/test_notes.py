@@ -49,3 +49,43 @@ def test_add_change_and_remove(run):
     assert notes(run) == [("revenue", "SUM(total - refund)", "confirmed")]
     assert "No table is named 'sael'" in run("notes", "add", "rule", "sael", "Skip 0.").stderr
     assert "subject and then a text" in run("notes", "add", "term", "profit", status=1).stderr
+
+
+def test_versions_are_listed_and_put_back(run):
+    run("examples", "add", "What is the revenue?", "SELECT SUM(total) FROM sale")
+    run("notes", "add", "term", "revenue", "SUM(total)")
+    assert "notes revert 1" in run("notes", "add", "term", "revenue", "SUM(refund)").stderr
+    stale = run("notes", "add", "term", "revenue", "SUM(id)", "--if-version", "1", status=1)
+    assert "Someone else has changed note 1" in stale.stderr
+    assert "Took the flag off 1 example." in run("notes", "revert", "1").stderr
+    listed = json.loads(run("notes", "versions", "1", "--format", "json").stdout)
+    assert [version["text"] for version in listed] == ["SUM(total)", "SUM(refund)", "SUM(total)"]
+    run("examples", "remove", "1")
+    assert "What is the revenue?" in run("examples", "versions").stdout
+    run("examples", "revert", "1")
+    assert "What is the revenue?" in run("examples", "list").stdout
+
+
+def test_an_import_names_what_it_changes_and_leaves_out(run):
+    run("notes", "add", "metric", "sales", "SELECT SUM(total) FROM sale")
+    run("examples", "export", "old.jsonl")
+    run("notes", "add", "metric", "sales", "SELECT SUM(total - refund) FROM sale")
+    assert "line 1 is left out. Note 1 said this" in run("notes", "import", "old.jsonl").stdout
+    forced = run("notes", "import", "old.jsonl", "--overwrite").stdout
+    assert "line 1 changes note 1, which was: SELECT SUM(total - refund) FROM sale" in forced
+
+
+def test_the_fix_of_a_reused_answer_comes_with_a_command_for_its_source(run):
+    run("examples", "add", "Sales over 10", "SELECT id FROM sale WHERE total > 10")
+    fixed = run("examples", "add", "Sales over 25", "SELECT id FROM sale WHERE total - refund > 25")
+    assert "examples edit 1 --sql 'SELECT id FROM sale WHERE total - refund > 10'" in fixed.stderr
+
+
+def test_a_token_is_not_issued_from_another_folder(run, tmp_path, monkeypatch):
+    assert str(tmp_path / "test.sqlrecall") in run("tokens", "add", "ana").stderr
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(elsewhere)
+    assert str(elsewhere / "test.sqlrecall") in run("tokens", "add", "bo", status=1).stderr
+    assert str(elsewhere / "test.sqlrecall") in run("tokens", "list").stderr
+    assert list(elsewhere.iterdir()) == []
+    run("tokens", "add", "bo", "--library", str(tmp_path / "test.sqlrecall"))

@@ -148,13 +148,6 @@ def test_a_new_term_flags_only_an_example_that_disagrees(shop):
     assert flagged(shop) == ["Units in all"]
 
 
-def test_a_new_rule_flags_its_tables_examples_or_else_all(defined):
-    defined.notes.add("rule", "Customer", "Leave out test accounts.")
-    assert flagged(defined) == ["How many customers are there?"]
-    defined.notes.add("rule", "", "Round to two places.")
-    assert len(flagged(defined)) == 3
-
-
 def test_a_changed_description_flags_the_examples_that_read_its_column(defined):
     defined.notes.add("description", "product.price", "in euros")
     assert flagged(defined) == []

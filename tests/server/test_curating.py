@@ -100,3 +100,71 @@ def test_a_member_sees_nothing_that_names_an_excluded_column(site, serve, store)
     assert questions(ana) == ana.get("/api/suggestions").json() == [BRAZIL]
     assert questions(owner) == [PRICE["question"], BRAZIL]
     assert ana.get("/api/examples", params={"search": "price"}).json()["counts"]["all"] == 0
+
+
+def test_the_second_of_two_saves_is_a_conflict(site):
+    ana, bo = site.person("ana", "curator"), site.person("bo", "curator")
+    opened = site.post("/api/examples", json=PRICE).json()
+    path, new_sql = f"/api/examples/{opened['id']}", f"{PRICE['sql']} LIMIT 1"
+    assert ana.put(path, json=opened | {"sql": new_sql}).json()["version"] == 2
+    for stale in (opened, PRICE):  # with the version that was opened, and with none
+        assert bo.put(path, json=stale | {"question": "Kettle price?"}).status_code == 409
+    assert bo.delete(path, params={"version": 1}).status_code == 409
+
+    versions = bo.get(f"{path}/versions").json()
+    assert [(v["by"], v["item"]["sql"]) for v in versions] == [
+        ("owner", PRICE["sql"]),
+        ("ana", new_sql),
+    ]
+    bo.delete(path)
+    assert [v["by"] for v in bo.get("/api/examples/removed").json()] == ["bo"]
+    assert bo.post(f"{path}/revert", json={"to": 1}).json()["sql"] == PRICE["sql"]
+    member = site.person("cy")
+    for route in (f"{path}/versions", "/api/examples/removed", "/api/notes/removed"):
+        assert member.get(route).status_code == 403
+
+
+def test_a_save_says_what_it_replaces_and_flags(site):
+    saved = site.post("/api/examples", json={"question": BRAZIL, "sql": "SELECT 2"}).json()
+    assert ("Brazil" in saved["replaced"], saved["correction"]) == (True, None)
+    term = {"kind": "term", "subject": "customer", "text": "One who has paid"}
+    first = site.post("/api/notes", json=term).json()
+    second = site.post("/api/notes", json=term | {"text": "Anyone", "version": 1}).json()
+    assert (first["flagged"], second["replaced"]) == (1, "One who has paid")
+    assert site.post("/api/notes", json=term | {"version": 1}).status_code == 409
+    assert site.post(f"/api/notes/{first['id']}/revert", json={}).json()["text"] == term["text"]
+    assert len(site.get(f"/api/notes/{first['id']}/versions").json()) == 3
+
+
+def test_an_old_export_is_reported_truly(site):
+    old = {"params": {"name": "old.jsonl"}, "content": site.get("/api/examples/export").content}
+    assert site.post("/api/examples/import", **old).json()["unchanged"] == 1
+    site.post("/api/examples", json={"question": BRAZIL, "sql": "SELECT 2"})
+    report = site.post("/api/examples/import", **old).json()
+    assert (report["added"], report["changed"], len(report["outdated"])) == (0, 0, 1)
+    old["params"]["overwrite"] = True
+    assert site.post("/api/examples/import", **old).json()["changes"][0]["was"] == "SELECT 2"
+
+
+def test_both_who_propose_a_pair_see_it(site):
+    ana, bo = site.person("ana"), site.person("bo")
+    for member in (ana, bo, ana):
+        assert member.post("/api/examples", json=PRICE).json()["author"] == "ana"
+    assert questions(ana) == questions(bo) == questions(site) == [PRICE["question"], BRAZIL]
+
+
+def test_a_new_holder_of_a_name_gets_nothing_of_the_last_one_s(site):
+    old = site.person("ana")
+    old.ask(BRAZIL), old.post("/api/examples", json=PRICE)
+    assert len(old.get("/api/history").json()) == 1
+    site.delete("/api/tokens", params={"name": "ana"})
+    new = site.person("ana")
+    assert (new.get("/api/history").json(), questions(new)) == ([], [BRAZIL])
+
+
+def test_confirming_a_member_s_fix_offers_it_to_the_source(site):
+    sql = "SELECT COUNT(DISTINCT city) FROM customer WHERE country = 'Canada'"
+    fix = {"question": "How many customers are in Canada?", "sql": sql}
+    proposal = site.person("ana").post("/api/examples", json=fix).json()
+    offer = site.post(f"/api/examples/{proposal['id']}/confirm", json=fix).json()["correction"]
+    assert (offer["example"]["question"], offer["sql"]) == (BRAZIL, sql.replace("Canada", "Brazil"))

@@ -178,6 +178,45 @@ def test_library_and_glossary(page, site):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_a_stale_save_keeps_the_draft_and_any_version_comes_back(page, site):
+    examples = site.assistant.examples
+    page.get_by_role("link", name="Library").click()
+    press(page, "Edit")
+    first = examples.get(1).sql
+    examples.edit(1, sql="SELECT 2 AS n", by="bo")
+    page.get_by_label("Question", exact=True).fill("Customers in Brazil")
+    press(page, "Run")
+    press(page, "Save")
+    expect(page.get_by_text("bo saved this.")).to_be_visible()
+    expect(page.get_by_label("Question", exact=True)).to_have_value("Customers in Brazil")
+    assert examples.get(1).sql == "SELECT 2 AS n"
+    press(page, "Save")
+    page.get_by_text("Versions").click()
+    expect(page.locator(".versions .sql")).to_have_text([first, "SELECT 2 AS n", first])
+    press(page.locator(".versions li").nth(1), "Put back")
+    expect(page.locator(".list .sql")).to_have_text(["SELECT 2 AS n"])
+
+    examples.remove(1)
+    press(page, "Deleted")
+    press(page, "Put back")
+    expect(page.get_by_text("Nothing has been deleted.")).to_be_visible()
+    assert examples.get(1).question == BRAZIL
+
+
+def test_a_fix_is_offered_to_the_example_that_was_reused(page, site):
+    sql = "SELECT COUNT(DISTINCT city) FROM customer WHERE country = 'Canada'"
+    turn = ask(page, "How many customers are in Canada?")
+    press(turn, "Fix")
+    turn.get_by_label("SQL").fill(sql)
+    press(turn, "Run")
+    press(turn, "Save as example")
+    press(turn, "Correct it too")
+    expect(turn.get_by_text(f"Corrected “{BRAZIL}”")).to_be_visible()
+    assert site.ask("How many customers are in Germany?").json()["sql"] == sql.replace(
+        "Canada", "Germany"
+    )
+
+
 def test_the_chart_fits_the_columns(page):
     choose = """async (cases) => {
         const { chooseChart } = await import("./page/parts/chart-spec.js");

@@ -1,10 +1,10 @@
-"""sqlrecall examples: add, list, edit, remove and generate."""
+"""sqlrecall examples: add, list, edit, remove, generate, and their versions."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sqlrecall.cli import present
+from sqlrecall.cli import changes, present
 from sqlrecall.cli.examples_files import export, import_
 from sqlrecall.cli.examples_review import Ids, check, confirm, review
 from sqlrecall.cli.options import Format, open_assistant, with_settings
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Manage the library's examples.", no_args_is_help=True)
 
-_FIELDS = ("id", "question", "sql", "source", "flag", "author")
+_FIELDS = ("id", "question", "sql", "source", "flag", "author", "version")
 
 
 @app.command()
@@ -32,10 +32,13 @@ def add(
     """Check an example and add it. The same question again replaces its SQL."""
     with open_assistant(settings) as assistant:
         before = {example.id: example for example in assistant.examples}
+        reused = assistant.reusable(question) if question.strip() else None
         example = assistant.examples.add(question, sql, author=author)
+        correction = assistant.examples.correction(reused, example.sql)
     present.say(f"Saved example {example.id}.")
     if example.id in before and before[example.id].sql != example.sql:
-        present.tell(f"It replaces: {before[example.id].sql}", "yellow")
+        changes.tell_replaced("examples", example.id, before[example.id].sql)
+    changes.offer(correction)
 
 
 @app.command("list")
@@ -64,12 +67,34 @@ def edit(
     id: Annotated[int, typer.Argument(help="As `examples list` shows it.")],
     question: Annotated[str | None, typer.Option(help="The new question.")] = None,
     sql: Annotated[str | None, typer.Option(help="The new query.")] = None,
+    if_version: changes.IfVersion = None,
 ) -> None:
     """Change an example's question or SQL."""
     if question is None and sql is None:
         raise InputError("Give --question, --sql or both.")
     with open_assistant(settings) as assistant:
-        present.examples([assistant.examples.edit(id, question, sql)])
+        present.examples([assistant.examples.edit(id, question, sql, version=if_version)])
+
+
+@app.command()
+@with_settings
+def versions(settings: Settings, id: changes.OneOrRemoved = None, format: Format = "table") -> None:
+    """List an example's versions, with who made each and when."""
+    with open_assistant(settings) as assistant:
+        found = assistant.examples.removed() if id is None else assistant.examples.versions(id)
+    changes.show_versions(found, ("source", "question", "sql"), format)
+
+
+@app.command()
+@with_settings
+def revert(
+    settings: Settings,
+    id: Annotated[int, typer.Argument(help="As `examples versions` shows it.")],
+    version: changes.To = None,
+) -> None:
+    """Put back an earlier version of an example, or one that was removed."""
+    with open_assistant(settings) as assistant:
+        present.examples([assistant.examples.revert(id, version)])
 
 
 @app.command()
@@ -81,7 +106,7 @@ def remove(
         Literal["generated", "proposed"] | None, typer.Option(help="All of this source.")
     ] = None,
 ) -> None:
-    """Remove examples, and print them so that a slip can be undone."""
+    """Remove examples. `examples revert` brings one back."""
     if bool(ids) == bool(source):
         raise InputError("Give the examples' ids, or --source.")
     with open_assistant(settings) as assistant:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sqlrecall.cli import present
+from sqlrecall.cli.changes import DryRun, Overwrite, show_import
 from sqlrecall.cli.options import open_assistant, with_settings
 from sqlrecall.curation.report import ImportReport
 from sqlrecall.errors import InputError
@@ -16,14 +17,13 @@ from sqlrecall.settings import Settings
 if TYPE_CHECKING:
     from sqlrecall.curation.formats import Contents
 
-_SHOWN_ROWS = 100
-
 
 @with_settings
 def import_(
     settings: Settings,
     file: Annotated[Path, typer.Argument(help="A file of any known format, or a folder of SQL.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and store nothing.")] = False,
+    dry_run: DryRun = False,
+    overwrite: Overwrite = False,
     question_column: Annotated[str | None, typer.Option(help="Its name or number.")] = None,
     sql_column: Annotated[str | None, typer.Option(help="Its name or number.")] = None,
     dialect: Annotated[str | None, typer.Option(help="The SQL's, if not the database's.")] = None,
@@ -43,24 +43,24 @@ def import_(
     hints = Hints(question_column, sql_column, dialect)
     if databases:
         contents = read_file(file, hints, "sqlite")
-        report = _import_into_each(databases, settings, contents, dry_run)
+        report = _import_into_each(databases, settings, contents, dry_run, overwrite)
     else:
         with open_assistant(settings) as assistant, present.progress("Importing") as update:
             contents = read_file(file, hints, assistant.database.dialect)
-            report = assistant.examples.import_contents(contents, from_database, dry_run, update)
+            report = assistant.examples.import_contents(
+                contents, from_database, dry_run, update, overwrite
+            )
             if report.added and not dry_run and assistant.models.writer:
                 assistant.recaller.warm()  # or the next question would wait for the index
 
-    present.say(report.summary())
-    for row in report.rejected[: None if dry_run else _SHOWN_ROWS]:
-        present.say(f"  {row.place}: {row.reason}")
+    show_import(report)
     if report.rejected and (rejects or not dry_run):
         rejects = rejects or _unused_name(file, ".csv" if contents.tabular else ".jsonl")
         report.save_rejected(rejects)
         present.say(f"All the rejected rows are in {rejects}. Mend them, and import that file.")
     if not dry_run and any(example.source == "proposed" for example in report.added):
         present.tell("Go through the proposals with: sqlrecall examples review")
-    if report.rejected and not (report.added or report.notes):
+    if report.failed:
         raise typer.Exit(1)
 
 
@@ -96,7 +96,7 @@ def export(
 
 
 def _import_into_each(
-    folder: Path, settings: Settings, contents: "Contents", dry_run: bool
+    folder: Path, settings: Settings, contents: "Contents", dry_run: bool, overwrite: bool
 ) -> ImportReport:
     from sqlrecall.evaluation import Workspace
 
@@ -106,7 +106,7 @@ def _import_into_each(
         Workspace(settings, folder, settings.library) as workspace,
         present.progress("Importing") as update,
     ):
-        return workspace.import_contents(contents, dry_run, update)
+        return workspace.import_contents(contents, dry_run, update, overwrite)
 
 
 def _unused_name(file: Path, suffix: str) -> Path:

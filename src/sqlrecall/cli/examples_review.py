@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sqlrecall.cli import present
+from sqlrecall.cli import changes, present
 from sqlrecall.cli.options import open_assistant, with_settings
 from sqlrecall.curation.report import counted
-from sqlrecall.errors import InputError, QueryError
+from sqlrecall.errors import ConflictError, InputError, QueryError
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example
 
 if TYPE_CHECKING:
+    from sqlrecall.assistant import Assistant
     from sqlrecall.curation.examples import Examples
 
 Ids = Annotated[list[int] | None, typer.Argument(help="As `examples list` shows them.")]
@@ -34,7 +35,7 @@ def confirm(
         failures = 0
         for example in named or [e for e in examples.list(source="confirmed") if e.flag]:
             try:
-                _confirm(examples, example)
+                _confirm(assistant, example)
             except QueryError as error:
                 present.tell(f"Example {example.id} fails its check: {error}", "red")
                 failures += 1
@@ -67,12 +68,15 @@ def check(settings: Settings) -> None:
         raise typer.Exit(1)
 
 
-def _confirm(examples: "Examples", example: Example) -> None:
+def _confirm(assistant: "Assistant", example: Example) -> None:
+    examples = assistant.examples
+    reused = assistant.reusable(example.question) if example.source == "proposed" else None
     displaced = examples.displaced_by([example]).get(example.id)
     present.say(f"Confirmed example {examples.confirm(example.id).id}.")
     if displaced:
         present.say("It replaces:")
         present.examples([displaced])
+    changes.offer(examples.correction(reused, example.sql))
 
 
 def _review(examples: "Examples", example: Example) -> bool:
@@ -83,19 +87,25 @@ def _review(examples: "Examples", example: Example) -> bool:
             present.say("Confirming it replaces:", "yellow")
             present.examples([displaced])
         choice = typer.prompt("confirm, question, sql, remove, next or exit", "next", err=True)
+        id, version = example.id, example.version
         try:
             match choice.strip().lower()[:1]:
                 case "c":
-                    examples.confirm(example.id)
+                    examples.confirm(id, version=version)
                     return True
                 case "q":
-                    example = examples.edit(example.id, question=typer.prompt("Question", err=True))
+                    example = examples.edit(id, typer.prompt("Question", err=True), version=version)
                 case "s":
-                    example = examples.edit(example.id, sql=typer.prompt("SQL", err=True))
+                    example = examples.edit(id, sql=typer.prompt("SQL", err=True), version=version)
                 case "r":
-                    examples.remove(example.id)
+                    examples.remove(id, version=version)
                     return True
                 case "n" | "e" as key:
                     return key == "n"
+        except ConflictError as error:
+            present.tell(str(error), "red")
+            if (latest := examples.versions(id)[-1]).removed:
+                return True
+            example = latest.item
         except (InputError, QueryError) as error:
             present.tell(str(error), "red")

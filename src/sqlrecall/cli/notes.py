@@ -1,4 +1,4 @@
-"""sqlrecall notes: terms, descriptions, rules, documentation and joins."""
+"""sqlrecall notes: a team's definitions, terms, descriptions, rules and joins."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sqlrecall.cli import present
+from sqlrecall.cli import changes, present
 from sqlrecall.cli.options import Format, open_assistant, with_settings
 from sqlrecall.curation.report import counted
 from sqlrecall.errors import InputError
@@ -17,10 +17,10 @@ from sqlrecall.types import NoteKind
 if TYPE_CHECKING:
     from sqlrecall.assistant import Assistant
 
-app = typer.Typer(help="Keep your team's terms, descriptions, rules and joins.")
+app = typer.Typer(help="Keep your team's metrics, terms, descriptions, rules and joins.")
 
 _IDS = "As `notes list` shows them."
-_FIELDS = ("id", "kind", "subject", "text", "time", "source")
+_FIELDS = ("id", "kind", "subject", "text", "time", "source", "version")
 
 
 @app.command()
@@ -31,6 +31,7 @@ def add(
     subject: Annotated[str, typer.Argument(help="The term, table, table.column or title.")],
     text: Annotated[str | None, typer.Argument(help="What there is to say of it.")] = None,
     time: Annotated[str | None, typer.Option(help="A metric's time column.")] = None,
+    if_version: changes.IfVersion = None,
 ) -> None:
     """Add a note, or replace the one on the same subject.
 
@@ -45,11 +46,11 @@ def add(
     with _changing(settings) as assistant:
         before = {note.id: note for note in assistant.notes.list()}
         note = assistant.notes.add(
-            kind, *([subject] if text is None else [subject, text]), time=time
+            kind, *([subject] if text is None else [subject, text]), time=time, version=if_version
         )
         present.say(f"Saved note {note.id}.")
         if note.id in before and before[note.id].text != note.text:
-            present.tell(f"It replaces: {before[note.id].text}", "yellow")
+            changes.tell_replaced("notes", note.id, before[note.id].text)
         if kind == "rule" and note.subject and not assistant.database.catalog.table(note.subject):
             present.tell(f"No table is named '{note.subject}', so it is a rule on all.", "yellow")
         if note not in assistant.knowledge.notes():
@@ -75,7 +76,7 @@ def list_(
 @app.command()
 @with_settings
 def remove(settings: Settings, ids: Annotated[list[int], typer.Argument(help=_IDS)]) -> None:
-    """Remove notes, and print them so that a slip can be undone."""
+    """Remove notes. `notes revert` brings one back."""
     with _changing(settings) as assistant:
         notes = [assistant.notes.get(id) for id in dict.fromkeys(ids)]
         present.records([assistant.notes.remove(note.id) for note in notes], _FIELDS)
@@ -104,16 +105,36 @@ def confirm(
 def import_(
     settings: Settings,
     file: Annotated[Path, typer.Argument(help="JSON Lines of kind, subject, text and time.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and store nothing.")] = False,
+    dry_run: changes.DryRun = False,
+    overwrite: changes.Overwrite = False,
 ) -> None:
     """Import notes from a file."""
     with _changing(settings) as assistant:
-        report = assistant.notes.import_file(file, dry_run=dry_run)
-    present.say(report.summary())
-    for row in report.rejected:
-        present.say(f"  {row.place}: {row.reason}")
-    if report.rejected and not report.notes:
+        report = assistant.notes.import_file(file, dry_run=dry_run, overwrite=overwrite)
+        changes.show_import(report)
+    if report.failed:
         raise typer.Exit(1)
+
+
+@app.command()
+@with_settings
+def versions(settings: Settings, id: changes.OneOrRemoved = None, format: Format = "table") -> None:
+    """List a note's versions, with who made each and when."""
+    with open_assistant(settings) as assistant:
+        found = assistant.notes.removed() if id is None else assistant.notes.versions(id)
+    changes.show_versions(found, ("kind", "subject", "text", "time"), format)
+
+
+@app.command()
+@with_settings
+def revert(
+    settings: Settings,
+    id: Annotated[int, typer.Argument(help="As `notes versions` shows it.")],
+    version: changes.To = None,
+) -> None:
+    """Put back an earlier version of a note, or one that was removed."""
+    with _changing(settings) as assistant:
+        present.records([assistant.notes.revert(id, version)], _FIELDS)
 
 
 @app.command("propose-joins")
@@ -131,11 +152,14 @@ def propose_joins(settings: Settings) -> None:
 
 @contextmanager
 def _changing(settings: Settings) -> Iterator["Assistant"]:
-    """An assistant, and afterwards a word on the examples that the change has flagged."""
+    """An assistant, and afterwards a word on the examples that the change has flagged or freed."""
     with open_assistant(settings) as assistant:
-        before = {example.id: example.flag for example in assistant.examples}
+        before = {example.id: example.flag_causes for example in assistant.examples}
         yield assistant
-        flagged = sum(bool(e.flag) and e.flag != before.get(e.id) for e in assistant.examples)
+        after = [(e, before.get(e.id, ())) for e in assistant.examples]
+    flagged = sum(not set(example.flag_causes) <= set(causes) for example, causes in after)
+    if freed := sum(bool(causes) and not example.flag for example, causes in after):
+        present.tell(f"Took the flag off {counted(freed, 'example')}.")
     if flagged:
         present.tell(
             f"Flagged {counted(flagged, 'example')}, not to be reused before you run: "

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from sqlrecall.cli import present
 from sqlrecall.cli.options import Format, open_assistant, with_settings
-from sqlrecall.settings import Settings
+from sqlrecall.errors import InputError
+from sqlrecall.settings import CONFIG_FILE, Settings
 
 if TYPE_CHECKING:
     from sqlrecall.server.desk import Desk
@@ -29,7 +31,7 @@ def add_token(
     ] = "member",
 ) -> None:
     """Issue a token and print it. It cannot be shown again."""
-    with _open_desk(settings) as desk:
+    with _open_desk(settings, creating=True) as desk:
         present.say(desk.issue_token(name, role))
 
 
@@ -63,8 +65,25 @@ def audit(
 
 
 @contextmanager
-def _open_desk(settings: Settings) -> Iterator["Desk"]:
+def _open_desk(settings: Settings, creating: bool = False) -> Iterator["Desk"]:
     from sqlrecall.server.desk import Desk
 
     with open_assistant(settings) as assistant:
+        store = assistant.library.store
+        if not store.exists():
+            where = store.name if "://" in (settings.library or "") else store.place or store.name
+            if creating and not settings.library and _is_in_another_folder(settings):
+                raise InputError(
+                    f"There is no library at {where}, and a server takes only its own library's "
+                    "tokens. Run this in the server's folder, or give its library with --library."
+                )
+            then = ", so one is made there" if creating else ""
+            present.tell(f"There is no library at {where}{then}.", "yellow")
         yield Desk(assistant)
+
+
+def _is_in_another_folder(settings: Settings) -> bool:
+    """Whether the database is a file of another folder, and nothing here was set up for it."""
+    if "://" in (database := settings.db or "") or Path(CONFIG_FILE).exists():
+        return False
+    return Path(database).expanduser().absolute().parent.resolve() != Path.cwd()

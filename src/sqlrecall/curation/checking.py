@@ -17,6 +17,9 @@ from sqlrecall.types import Example, Outline, Source
 BROKEN = "Fails its check: "
 
 
+# Raise this whenever what an outline holds changes. Stored ones are then worked out again.
+OUTLINE_VERSION = 0
+
 _REMEMBERED_QUERIES = 4096
 
 
@@ -63,9 +66,18 @@ class Checker:
             reason = error.shareable if isinstance(error, QueryError) else error
             return replace(example, flag=f"{other_flag} {BROKEN}{reason}".strip())
 
+    def outline_again(self, example: Example) -> Example:
+        """With a current outline and the same flag. One that fails keeps its query's half."""
+        with suppress(InputError, QueryError):
+            return self._outlined(example)
+        return self._with_outline(example, example.outline)
+
     def _outlined(self, example: Example) -> Example:
-        outline = self._outline_query(self._sql_here(example))
-        return replace(example, outline=with_question(outline, self._linker.link(example.question)))
+        return self._with_outline(example, self._outline_query(self._sql_here(example)))
+
+    def _with_outline(self, example: Example, of_query: Outline) -> Example:
+        outline = with_question(of_query, self._linker.link(example.question))
+        return replace(example, outline=replace(outline, version=OUTLINE_VERSION))
 
     def _check_and_outline(self, sql: str) -> Outline:
         try:

@@ -5,22 +5,32 @@ from __future__ import annotations
 import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrecall.curation.arguments import as_path, check_choice, check_optional_text
+from sqlrecall.curation import checking
+from sqlrecall.curation.arguments import (
+    as_path,
+    as_storable_text,
+    check_choice,
+    check_optional_text,
+)
 from sqlrecall.curation.checking import BROKEN, Checker
+from sqlrecall.curation.conflicts import check_version, conflict_over, version_to_put_back
+from sqlrecall.curation.corrections import Correction, correction_of
 from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.report import ImportReport, Rejection, Report
 from sqlrecall.database import Database
-from sqlrecall.errors import InputError, QueryError
+from sqlrecall.errors import InputError, LibraryError, QueryError
 from sqlrecall.library import Library
 from sqlrecall.library.questions import compete, question_key, same_question
+from sqlrecall.question.derived import Derived
 from sqlrecall.question.linking import Linker
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
-from sqlrecall.types import Example, Source
+from sqlrecall.types import Example, Source, Version
 
 if TYPE_CHECKING:
     from sqlrecall.curation.formats import Contents
@@ -28,6 +38,8 @@ if TYPE_CHECKING:
 
 
 class Examples:
+    """`by` is who makes a change. Given the `version` that was read, a stale change is refused."""
+
     def __init__(
         self,
         library: Library,
@@ -41,6 +53,7 @@ class Examples:
         self._settings = settings
         self._models = models
         self._linker = linker
+        self._with_current_outlines = Derived(self._update_outlines)
 
     def __len__(self) -> int:
         return len(self._library.examples(self._database.name))
@@ -51,9 +64,10 @@ class Examples:
     def add(
         self, question: str, sql: str, *, source: Source = "confirmed", author: str | None = None
     ) -> Example:
-        """Check an example and store it. The same question again replaces its SQL."""
+        """Check an example and store it. The same question again gets a new version."""
         example = Example(question, sql, "", self._database.dialect, source, author=author)
-        return self._library.put([self._checker().admit(example)])[0]
+        example = self._checker().admit(example)
+        return self._library.put([example], author)[0]
 
     def add_many(
         self,
@@ -93,26 +107,42 @@ class Examples:
     def get(self, id: int) -> Example:
         example = self._library.example(id) if isinstance(id, int) else None
         if example is None or example.database != self._database.name:
-            raise InputError(f"There is no example {id!r} for '{self._database.name}'.")
+            raise self._missing(id)
         return example
 
-    def edit(self, id: int, question: str | None = None, sql: str | None = None) -> Example:
+    def edit(
+        self,
+        id: int,
+        question: str | None = None,
+        sql: str | None = None,
+        *,
+        version: int | None = None,
+        by: str | None = None,
+    ) -> Example:
         """Change the question or the SQL. It keeps its id and source, and loses its flag."""
-        old = self.get(id)
-        new = replace(old, question=old.question if question is None else question, flag=None)
+        old = self._as_read(id, version)
+        new = replace(_unflagged(old), question=old.question if question is None else question)
         if sql is not None:
             new = replace(new, sql=sql, dialect=self._database.dialect)
         new = self._checker().admit(new)
-        if new.question != old.question:
-            for other in self:
-                if other.id != id and compete(new, other):
-                    raise InputError(f"Example {other.id} already asks that. Edit or remove it.")
-        return self._revise(old, new)
+        self._refuse_a_taken_question(old, new)
+        return self._revise(old, new, by)
 
-    def confirm(self, id: int) -> Example:
+    def confirm(self, id: int, *, version: int | None = None, by: str | None = None) -> Example:
         """Vouch for a proposed, generated or flagged example. It replaces any of its question."""
-        old = self.get(id)
-        return self._revise(old, self._checker().admit(replace(old, source="confirmed", flag=None)))
+        old = self._as_read(id, version)
+        new = self._checker().admit(replace(_unflagged(old), source="confirmed"))
+        return self._revise(old, new, by)
+
+    def correction(self, answer: object, sql: str) -> Correction | None:
+        """If `sql` fixes a reused answer, the same fix for the example that it came from."""
+        source, reused = getattr(answer, "example", None), getattr(answer, "sql", None)
+        if not source or not reused or getattr(answer, "origin", None) != "reused":
+            return None
+        standing = self._library.example(source.id)
+        if not standing or standing.sql != source.sql:  # as when the fix has replaced it
+            return None
+        return correction_of(standing, reused, as_storable_text(sql, "SQL"), self._database)
 
     def displaced_by(self, examples: Iterable[Example]) -> dict[int, Example]:
         """The confirmed example that confirming a proposal would replace, by the proposal's id."""
@@ -127,29 +157,59 @@ class Examples:
             if same_question(proposal, held)
         }
 
-    def remove(self, id: int) -> Example:
-        return self.remove_many([id])[0]
+    def remove(self, id: int, *, version: int | None = None, by: str | None = None) -> Example:
+        example = self._as_read(id, version)
+        with self._library.transaction(by) as transaction:
+            if version is not None:
+                check_version(transaction.examples.versions.of(id)[-1].item, version)
+            transaction.examples.remove([id])
+        return example
 
-    def remove_many(self, ids: Iterable[int]) -> builtins.list[Example]:
+    def remove_many(self, ids: Iterable[int], *, by: str | None = None) -> builtins.list[Example]:
         """Remove all or, if an id is wrong, none."""
         if not isinstance(ids, Iterable):
             raise InputError(f"Give a list of ids, not {type(ids).__name__}.")
         examples = {example.id: example for example in map(self.get, ids)}
-        self._library.remove(examples)
+        self._library.remove(examples, by)
         return list(examples.values())
 
-    def restore(self, example: Example) -> Example:
+    def restore(self, example: Example, *, by: str | None = None) -> Example:
         """Undo a removal. An example that no longer passes its check comes back flagged."""
         if not isinstance(example, Example):
             raise InputError(f"Give the example that remove() gave, not {type(example).__name__}.")
-        restored = self._checker().admit(replace(example, flag=example.flag or BROKEN))
-        return self._library.put([restored])[0]
+        restored = replace(self._readmit(example), id=example.id)
+        with self._library.transaction(by) as transaction:
+            return transaction.examples.revive(restored)
+
+    def versions(self, id: int) -> builtins.list[Version[Example]]:
+        """Oldest first. A removed example has them too."""
+        found = self._library.versions(Example, id) if isinstance(id, int) else []
+        if not found or found[0].item.database != self._database.name:
+            raise self._missing(id)
+        return found
+
+    def removed(self) -> builtins.list[Version[Example]]:
+        """The removals that can be undone, newest first."""
+        return self._library.removed(Example, self._database.name)
+
+    def revert(self, id: int, to: int | None = None, *, by: str | None = None) -> Example:
+        """Put a version back, as a new one. With no `to`, undo the last change or the removal."""
+        earlier = version_to_put_back(self.versions(id), to)
+        if not (old := self._library.example(id)):
+            return self.restore(earlier, by=by)
+        new = self._readmit(earlier)
+        self._refuse_a_taken_question(old, new)
+        return self._revise(old, new, by)
+
+    def update_outlines(self) -> None:
+        """Work out again the outlines that an earlier sqlrecall stored. It is quick if none is."""
+        self._with_current_outlines(self._library.examples(self._database.name))
 
     def check(self, on_progress: Progress | None = None) -> builtins.list[Example]:
         """Check all against the schema as it is now, and return those that are flagged."""
         checker = self._checker()
         pairs = ((old, checker.recheck(old)) for old in tracked(list(self), on_progress))
-        self._library.revise([(old, new) for old, new in pairs if new != old])
+        self._library.mark([(old, new) for old, new in pairs if new != old])
         return [example for example in self if example.flag]
 
     def generate(self, count: int | None = None, on_progress: Progress | None = None) -> Report:
@@ -173,6 +233,8 @@ class Examples:
         dialect: str | None = None,
         from_database: str | None = None,
         dry_run: bool = False,
+        overwrite: bool = False,
+        by: str | None = None,
         on_progress: Progress | None = None,
     ) -> ImportReport:
         """Import a file of any known format, or a folder. `name` stands for it in messages."""
@@ -182,7 +244,7 @@ class Examples:
         question, sql = (None if c is None else str(c) for c in (question_column, sql_column))
         hints = Hints(question, sql, dialect)
         contents = read_file(as_path(path), hints, self._database.dialect, name)
-        return self.import_contents(contents, from_database, dry_run, on_progress)
+        return self.import_contents(contents, from_database, dry_run, on_progress, overwrite, by)
 
     def import_contents(
         self,
@@ -190,11 +252,14 @@ class Examples:
         from_database: str | None = None,
         dry_run: bool = False,
         on_progress: Progress | None = None,
+        overwrite: bool = False,
+        by: str | None = None,
     ) -> ImportReport:
         from sqlrecall.curation.importing import Import
+        from sqlrecall.curation.merging import Merge
 
-        model = self._models.writer
-        job = Import(self._library, self._database, self._checker(), model, dry_run)
+        merge = Merge(self._library, self._database, dry_run, overwrite, by)
+        job = Import(self._library, self._database, self._checker(), self._models.writer, merge)
         return job.run(contents, from_database, on_progress)
 
     def export(
@@ -224,7 +289,35 @@ class Examples:
                 return Example(question, sql, dialect=self._database.dialect)
         raise InputError(f"An example is a (question, SQL) pair, not {type(given).__name__}.")
 
-    def _revise(self, old: Example, new: Example) -> Example:
-        if revised := self._library.revise([(old, new)]):
+    def _as_read(self, id: int, version: int | None) -> Example:
+        if version is not None and self.versions(id)[-1].removed:
+            raise conflict_over(None)
+        check_version(example := self.get(id), version)
+        return example
+
+    def _readmit(self, example: Example) -> Example:
+        return self._checker().admit(replace(example, flag=example.flag or BROKEN))
+
+    def _refuse_a_taken_question(self, old: Example, new: Example) -> None:
+        if (new.question, new.source) != (old.question, old.source):
+            for other in self:
+                if other.id != old.id and compete(new, other):
+                    raise InputError(f"Example {other.id} already asks that. Edit or remove it.")
+
+    def _revise(self, old: Example, new: Example, by: str | None) -> Example:
+        if revised := self._library.revise([(old, new)], by):
             return revised[0]
-        raise InputError(f"Someone else has just changed example {old.id}. Look at it again.")
+        raise conflict_over(old)
+
+    def _update_outlines(self, examples: builtins.list[Example]) -> None:
+        if stale := [e for e in examples if e.outline.version < checking.OUTLINE_VERSION]:
+            checker = self._checker()
+            with suppress(LibraryError):  # a read-only library still answers, and recalls less well
+                self._library.mark((old, checker.outline_again(old)) for old in stale)
+
+    def _missing(self, id: int) -> InputError:
+        return InputError(f"There is no example {id!r} for '{self._database.name}'.")
+
+
+def _unflagged(example: Example) -> Example:
+    return replace(example, flag=None, flag_causes=())

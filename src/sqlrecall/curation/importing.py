@@ -1,14 +1,15 @@
 """From what a file holds to what the library gains."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlrecall.curation.checking import Checker
 from sqlrecall.curation.formats import Contents, Entry
 from sqlrecall.curation.formats.contents import REPEATS
 from sqlrecall.curation.logged import TRIVIAL, is_trivial, on_search_path
-from sqlrecall.curation.notes import store_notes
+from sqlrecall.curation.merging import Merge
+from sqlrecall.curation.note_checks import checked_note
 from sqlrecall.curation.progress import Progress, tracked
 from sqlrecall.curation.proposing import propose_question, team_language
 from sqlrecall.curation.report import ImportReport
@@ -34,17 +35,17 @@ class Import:
         database: Database,
         checker: Checker,
         model: Model | None,
-        dry_run: bool,
+        merge: Merge,
     ) -> None:
-        self._library = library
+        self._merge = merge
         self._database = database
         self._checker = checker
         self._model = model
-        self._report = ImportReport(dry_run)
-        self._before = library.examples(database.name)
-        self._known_sql = {example.sql for example in self._before}
-        self._language = team_language(self._before, database.catalog)
-        self._kinds = Counter(example.outline.sql_template for example in self._before)
+        self._report = merge.report
+        before = library.examples(database.name)
+        self._known_sql = {example.sql for example in before}
+        self._language = team_language(before, database.catalog)
+        self._kinds = Counter(example.outline.sql_template for example in before)
         self._proposals = 0
         self._model_failure = "" if model else "there is no model to propose one."
         self._reasons: dict[int, str] = {}  # by the entry's position
@@ -54,7 +55,7 @@ class Import:
     ) -> ImportReport:
         report = self._report
         report.skipped = contents.skipped.copy()
-        entries = self._own_entries(contents, from_database)
+        entries = _own_entries(contents, from_database, self._database.name, report)
         admitted: dict[int, Example] = {}
         for position, entry in enumerate(tracked(entries, on_progress)):
             if entry.problem:
@@ -67,35 +68,14 @@ class Import:
                     self._reasons[position] = str(error)
         self._drop_repeats(admitted, entries)
 
-        # Notes go first: a changed definition flags the examples that were written before it.
-        self._store_notes(entries)
-        self._store_evidence(entries)
-        report.added = list(admitted.values())
-        report.replaced = list(_replaced(self._before, report.added))
-        if not report.dry_run:
-            report.added = self._library.put(report.added)
+        self._check_notes(entries)
+        self._check_evidence(entries)
+        for position, example in admitted.items():
+            self._merge.take(entries[position], example)
+        self._merge.finish()
         for position, reason in sorted(self._reasons.items()):
             report.reject([entries[position]], reason)
         return report
-
-    def _own_entries(self, contents: Contents, wanted: str | None) -> list[Entry]:
-        names, here = contents.databases(), self._database.name
-        own = [name for name in names if fold(name) == fold(wanted or here)]
-        if not wanted and len(set(map(fold, names))) == 1:
-            own = names  # as when a copy of the database has another name
-        if not own and (names or wanted):
-            raise InputError(
-                f"The file has no examples for '{wanted or here}'. Its databases are: "
-                f"{_some(names) or 'unnamed'}. Choose one with --from-database, or import "
-                "them all with --databases DIR."
-            )
-        if own and fold(own[0]) != fold(here):
-            self._report.filed_under = own[0]
-        entries = [entry for entry in contents.entries if entry.item.database in ("", *own)]
-        if others := _some([name for name in names if name not in own]):
-            skipped = f"entries of other databases ({others})"
-            self._report.skipped[skipped] = len(contents.entries) - len(entries)
-        return entries
 
     def _admit(self, example: Example, search_path: Sequence[str]) -> Example | None:
         dialect = example.dialect or self._database.dialect
@@ -149,58 +129,70 @@ class Import:
                     "Import this row again only if it is the right one."
                 )
 
-    def _store_notes(self, entries: Sequence[Entry]) -> None:
-        notes = {at: e.item for at, e in enumerate(entries) if isinstance(e.item, Note)}
-        outcomes = store_notes(self._library, self._database, notes.values(), self._report.dry_run)
-        for position, outcome in zip(notes, outcomes, strict=True):
-            if isinstance(outcome, Note):
-                self._report.notes.append(outcome)
-            else:
-                self._reasons[position] = str(outcome)
+    def _check_notes(self, entries: Sequence[Entry]) -> None:
+        for position, entry in enumerate(entries):
+            if isinstance(entry.item, Note):
+                try:
+                    self._merge.take(entry, checked_note(entry.item, self._database))
+                except InputError as error:
+                    self._reasons[position] = str(error)
 
-    def _store_evidence(self, entries: Sequence[Entry]) -> None:
+    def _check_evidence(self, entries: Sequence[Entry]) -> None:
         """What the examples that passed rest on becomes documentation, each text once."""
-        texts = dict.fromkeys(
-            entry.evidence
+        places = {
+            entry.evidence: entry.place
             for position, entry in enumerate(entries)
             if entry.evidence and entry.item.source == "confirmed" and position not in self._reasons
-        )
-        notes = [Note("documentation", "", text) for text in texts]
-        for outcome in store_notes(self._library, self._database, notes, self._report.dry_run):
-            if isinstance(outcome, Note):
-                self._report.notes.append(outcome)
-            else:
+        }
+        for text, place in places.items():
+            try:
+                note = checked_note(Note("documentation", "", text), self._database)
+                self._merge.take(Entry(place, note), note)
+            except InputError:
                 self._report.skipped["'evidence' texts that a note cannot hold"] += 1
 
 
-def import_notes(
-    library: Library, database: Database, contents: Contents, dry_run: bool
-) -> ImportReport:
-    report = ImportReport(dry_run, skipped=contents.skipped.copy())
-    notes = [(e, e.item) for e in contents.entries if isinstance(e.item, Note)]
-    others = [e for e in contents.entries if not isinstance(e.item, Note)]
-    report.reject(others, "It is not a note.")
-    outcomes = store_notes(library, database, [note for _, note in notes], dry_run)
-    for (entry, _), outcome in zip(notes, outcomes, strict=True):
-        if isinstance(outcome, Note):
-            report.notes.append(outcome)
+def import_notes(merge: Merge, contents: Contents) -> ImportReport:
+    report = merge.report
+    report.skipped = contents.skipped.copy()
+    for entry in _own_entries(contents, None, merge.database.name, report):
+        if isinstance(entry.item, Note):
+            try:
+                merge.take(entry, checked_note(entry.item, merge.database))
+            except InputError as error:
+                report.reject([entry], str(error))
+        elif entry.problem or not entry.item.sql:
+            report.reject([entry], "It is not a note, which has a kind and a text.")
         else:
-            report.reject([entry], str(outcome))
+            report.skipped["examples, which `examples import` takes"] += 1
+    merge.finish()
     return report
+
+
+def _own_entries(
+    contents: Contents, wanted: str | None, here: str, report: ImportReport
+) -> list[Entry]:
+    names = contents.databases()
+    own = [name for name in names if fold(name) == fold(wanted or here)]
+    if not wanted and len(set(map(fold, names))) == 1:
+        own = names  # as when a copy of the database has another name
+    if not own and (names or wanted):
+        raise InputError(
+            f"The file has no examples for '{wanted or here}'. Its databases are: "
+            f"{_some(names) or 'unnamed'}. Choose one with --from-database, or import "
+            "them all with --databases DIR."
+        )
+    if own and fold(own[0]) != fold(here):
+        report.filed_under = own[0]
+    entries = [entry for entry in contents.entries if entry.item.database in ("", *own)]
+    if others := _some([name for name in names if name not in own]):
+        skipped = f"entries of other databases ({others})"
+        report.skipped[skipped] = len(contents.entries) - len(entries)
+    return entries
 
 
 def _same_place(first: Example, second: Example) -> bool:
     return first.source == second.source and compete(first, second)
-
-
-def _replaced(stored: Iterable[Example], added: Iterable[Example]) -> Iterator[Example]:
-    by_key = defaultdict(list)
-    for old in stored:
-        by_key[question_key(old)].append(old)
-    for new in added if by_key else ():
-        for old in by_key.get(question_key(new), ()):
-            if old.sql != new.sql and _same_place(old, new):
-                yield old
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """What came of adding many examples."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,20 +37,48 @@ class RejectedRow:
     @property
     def question(self) -> str:
         """Or else what best shows a person which row this is."""
-        if isinstance(self.item, Note):
-            return self.item.subject or self.item.text
-        return self.item.question or self.item.sql or self.original
+        return _title(self.item) or self.original
+
+
+@dataclass(frozen=True)
+class ChangedRow:
+    place: str
+    old: Example | Note
+    new: Example | Note
+
+    @property
+    def question(self) -> str:
+        return _title(self.new)
+
+    @property
+    def was(self) -> str:
+        return _text(self.old)
 
 
 @dataclass
 class ImportReport:
     dry_run: bool = False
-    added: list[Example] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    added: list[Example] = field(default_factory=list)  # those that are new
+    notes: list[Note] = field(default_factory=list)  # those that are new
     rejected: list[RejectedRow] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # by what they were, in the plural
-    replaced: list[Example] = field(default_factory=list)  # as they were, with their former SQL
     filed_under: str | None = None  # the file's name for the database, if it is another
+    changed: list[ChangedRow] = field(default_factory=list)
+    unchanged: list[Example | Note] = field(default_factory=list)
+    outdated: list[RejectedRow] = field(default_factory=list)  # left out, to keep newer work
+    flagged: list[Example] = field(default_factory=list)  # by the file's notes
+
+    @property
+    def replaced(self) -> list[Example]:
+        """The examples that have new SQL, as they were."""
+        rows = (row for row in self.changed if row.was != _text(row.new))
+        return [row.old for row in rows if isinstance(row.old, Example)]
+
+    @property
+    def failed(self) -> bool:
+        """Whether every row was rejected."""
+        taken = (self.added, self.notes, self.changed, self.unchanged, self.outdated)
+        return bool(self.rejected) and not any(taken)
 
     def reject(self, entries: Iterable["Entry"], reason: str) -> None:
         self.rejected += [
@@ -59,27 +87,27 @@ class ImportReport:
         ]
 
     def extend(self, other: "ImportReport") -> None:
-        self.added += other.added
-        self.notes += other.notes
-        self.rejected += other.rejected
+        for name in ("added", "notes", "rejected", "changed", "unchanged", "outdated", "flagged"):
+            getattr(self, name).extend(getattr(other, name))
         self.skipped += other.skipped
-        self.replaced += other.replaced
 
     def summary(self) -> str:
-        what = counted(len(self.added), "example")
-        if self.notes:
-            what += f" and {counted(len(self.notes), 'note')}"
+        what = _counts([*self.added, *self.notes]) or "nothing new"
         if self.filed_under:
             what += f", which the file has under the database '{self.filed_under}'"
         lines = [f"{'Would import' if self.dry_run else 'Imported'} {what}."]
         counts = {
-            "With new SQL for a question already in the library": len(self.replaced),
+            "Changed": _counts([row.new for row in self.changed]),
+            "Unchanged": _counts(self.unchanged),
+            "Left out, since the library has newer work": _counts([r.item for r in self.outdated]),
             "Proposed, and waiting for review": sum(e.source == "proposed" for e in self.added),
             "Flagged": sum(example.flag is not None for example in self.added),
+            "Examples that these notes flag": len(self.flagged),
             **{f"Skipped {kind}": count for kind, count in self.skipped.items()},
             "Rejected": len(self.rejected),
         }
-        return "\n".join(lines + [f"{label}: {n:,}" for label, n in counts.items() if n])
+        shown = {label: f"{n:,}" if isinstance(n, int) else n for label, n in counts.items() if n}
+        return "\n".join(lines + [f"{label}: {text}" for label, text in shown.items()])
 
     def save_rejected(self, path: str | Path) -> None:
         """Write the rejected rows, with their places and reasons, to be mended and imported."""
@@ -96,3 +124,16 @@ class ImportReport:
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def _counts(items: Sequence[Example | Note]) -> str:
+    kinds = Counter(type(item) for item in items)
+    return " and ".join(counted(kinds[k], k.__name__.lower()) for k in (Example, Note) if kinds[k])
+
+
+def _title(item: Example | Note) -> str:
+    return (item.subject if isinstance(item, Note) else item.question) or _text(item)
+
+
+def _text(item: Example | Note) -> str:
+    return item.text if isinstance(item, Note) else item.sql

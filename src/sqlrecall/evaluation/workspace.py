@@ -72,16 +72,23 @@ class Workspace:
         return self._import_asked(contents, None)
 
     def import_contents(
-        self, contents: Contents, dry_run: bool = False, on_progress: Progress | None = None
+        self,
+        contents: Contents,
+        dry_run: bool = False,
+        on_progress: Progress | None = None,
+        overwrite: bool = False,
     ) -> ImportReport:
         """Check each entry against the database that it names, and store those that pass."""
         if self._locations is None:
-            return self.first.examples.import_contents(contents, None, dry_run, on_progress)
+            return self.first.examples.import_contents(
+                contents, None, dry_run, on_progress, overwrite
+            )
         report, done = ImportReport(dry_run, skipped=contents.skipped.copy()), 0
         for db_id, part in contents.by_database().items():
             was_open = set(self._open)
             try:
-                report.extend(self.assistant(db_id).examples.import_contents(part, None, dry_run))
+                examples = self.assistant(db_id).examples
+                report.extend(examples.import_contents(part, None, dry_run, None, overwrite))
             except (InputError, DatabaseError) as error:
                 report.reject(part.entries, str(error))
             # Hundreds of databases may give examples and never be asked a question.

@@ -18,7 +18,7 @@ from sqlrecall.library.revisions import latest_revision
 from sqlrecall.library.rows import read_examples
 from sqlrecall.library.sqlite import MemoryStore
 from sqlrecall.library.store import Store
-from sqlrecall.library.versions import Versions, stamp_of
+from sqlrecall.library.versions import Stamp, Versions, stamp_of
 from sqlrecall.library.writes import ExampleWriter
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example, Item, Note, Version
@@ -44,11 +44,17 @@ class _Held:
 class Transaction:
     """Changes to examples and notes that are stored together, in one person's name."""
 
-    def __init__(self, connection: Connection, by: str | None) -> None:
-        stamp = stamp_of(by)
-        self.connection = connection
+    def __init__(self, connection: Connection, stamp: Stamp, held: dict[str | None, _Held]) -> None:
+        self._connection = connection
+        self._held = held
         self.examples = ExampleWriter(connection, stamp)
         self.notes = NoteWriter(connection, stamp)
+
+    def read_examples(self, database: str) -> list[Example]:
+        held = self._held.get(database)
+        if held and held.revision == latest_revision(self._connection):
+            return held.examples
+        return read_examples(self._connection, tables.examples.c.database == database)
 
 
 class Library:
@@ -137,10 +143,10 @@ class Library:
         """No one else writes meanwhile. Within it, read through it and not through the library."""
         if read_only and not self.store.exists():
             with closing(MemoryStore()) as empty, empty.writing() as connection:
-                yield Transaction(connection, by)
+                yield Transaction(connection, stamp_of(by), {})
             return
         with self.store.reading() if read_only else self.store.writing() as connection:
-            yield Transaction(connection, by)
+            yield Transaction(connection, stamp_of(by), self._examples)
 
     def put(self, examples: Iterable[Example], by: str | None = None) -> list[Example]:
         """Store all or none, and return what now stands for each example. Given ids are ignored.
@@ -164,6 +170,12 @@ class Library:
             return []
         with self.transaction(by) as transaction:
             return transaction.examples.revise(pairs)
+
+    def mark(self, pairs: Iterable[tuple[Example, Example]]) -> None:
+        """Like `revise`, for what we work out ourselves, which makes no new version."""
+        if pairs := list(pairs):
+            with self.transaction() as transaction:
+                transaction.examples.mark(pairs)
 
     def remove(self, ids: Iterable[int], by: str | None = None) -> None:
         if (ids := list(ids)) and self.store.exists():

@@ -29,6 +29,7 @@ class NoteWriter:
         return read_notes(self._connection, database)
 
     def put(self, notes: Sequence[Note]) -> list[Note]:
+        """A note with the id of a removed one brings that one back."""
         databases = {note.database for note in notes}
         by_id = {note.id: note for name in databases for note in self.read(name)}
         by_content = {_content(note): note for note in by_id.values()}
@@ -36,7 +37,15 @@ class NoteWriter:
         for note in notes:
             held = by_id.get(note.id) or by_content.get(_content(note))
             is_weaker = held and held.source == "confirmed" and note.source != "confirmed"
-            if held is None:
+            if (
+                held is None
+                and note.id
+                and (past := self.versions.of(note.id))
+                and past[-1].removed
+            ):
+                note = replace(note, version=past[-1].number + 1)
+                self._connection.execute(table.insert(), self._row(note) | {"id": note.id})
+            elif held is None:
                 note = replace(note, version=1)
                 id = self._connection.scalar(table.insert().returning(table.c.id), self._row(note))
                 note = replace(note, id=id)
@@ -53,13 +62,6 @@ class NoteWriter:
         if changed:
             new_revision(self._connection)
         return written
-
-    def revive(self, note: Note) -> Note:
-        """Bring a removed note back, under its id."""
-        note = replace(note, version=self.versions.of(note.id)[-1].number + 1)
-        self._connection.execute(table.insert(), self._row(note) | {"id": note.id})
-        new_revision(self._connection)
-        return note
 
     def remove(self, ids: Sequence[int]) -> None:
         self.versions.keep(ids, removal=self._stamp)

@@ -10,6 +10,7 @@ from typing import Any, Generic
 
 from sqlalchemy import Connection, RowMapping, Select, func, select
 
+from sqlrecall.errors import InputError
 from sqlrecall.library import tables
 from sqlrecall.library.questions import digest, question_key
 from sqlrecall.library.rows import batches, id_batches, to_json
@@ -23,6 +24,8 @@ _past = tables.versions.c
 
 def stamp_of(by: str | None) -> Stamp:
     """Where nobody is named, it is whoever is logged in to this machine."""
+    if by is not None and (not isinstance(by, str) or "\0" in by):
+        raise InputError("The name of who makes a change must be text, with no NUL character.")
     with suppress(KeyError, OSError):  # a container's user may have no name
         by = by or getpass.getuser()
     return {"changed_by": by, "changed_at": datetime.now(UTC)}
@@ -68,8 +71,15 @@ class Versions(Generic[Item]):
         ids: dict[int, int] = {}
         for batch in batches(digests):
             rows = self._connection.execute(said.where(_past.digest.in_(batch)).group_by("digest"))
-            ids.update(rows.tuples().all())
+            ids.update((row[0], row[1]) for row in rows)
         return [ids.get(each) for each in digests]
+
+    def made_between(self, start: datetime | None, end: datetime | None) -> set[int]:
+        """The ids of those whose standing version was made then. No time is the earliest."""
+        at = self._table.c.changed_at
+        wanted = [at >= start] if start else []
+        wanted += [(at < end) | at.is_(None)] if end else []
+        return set(self._connection.scalars(select(self._table.c.id).where(*wanted)))
 
     def _standing(self, ids: Sequence[int]) -> Sequence[RowMapping]:
         rows = self._connection.execute(select(self._table).where(self._table.c.id.in_(ids)))

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, bindparam, func, select
 from sqlrecall.library.questions import compete, question_key
 from sqlrecall.library.revisions import new_revision
 from sqlrecall.library.rows import as_row, batches, id_batches, read_examples
+from sqlrecall.library.tables import MAX_ID, removals
 from sqlrecall.library.tables import examples as table
-from sqlrecall.library.tables import removals
 from sqlrecall.library.versions import Stamp, Versions
 from sqlrecall.types import Example
 
@@ -77,8 +77,12 @@ class ExampleWriter:
         self._update([new for old, new in self._current(pairs) if new != old], {})
 
     def revive(self, example: Example) -> Example:
-        """Bring a removed example back, under its id."""
-        example = replace(example, version=self.versions.of(example.id)[-1].number + 1)
+        """Bring a removed example back, under its id unless another has taken its question."""
+        past = self.versions.of(example.id) if 0 < example.id <= MAX_ID else []
+        was_removed = past and past[-1].removed and past[-1].item.database == example.database
+        if not was_removed or self.standing([example])[0]:
+            return self.put([example])[0]
+        example = replace(example, version=past[-1].number + 1)
         row = as_row(example, self._revision) | self._stamp | {"id": example.id}
         self._connection.execute(table.insert(), row)
         self._connection.execute(removals.delete().filter_by(example_id=example.id))

@@ -15,7 +15,7 @@ from sqlrecall.types import Example
 
 
 def is_recallable(example: Example) -> bool:
-    return example.source != "proposed" and not example.flag
+    return example.source != "proposed" and example.may_guide
 
 
 @dataclass(frozen=True, eq=False)

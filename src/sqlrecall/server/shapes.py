@@ -1,5 +1,6 @@
 """The bodies of requests and responses, as the OpenAPI document states them."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -43,7 +44,16 @@ class Pair(Shape):
     sql: Text
 
 
+class Edit(Pair):
+    version: int | None = Field(None, description="As it was read. A stale one gets 409.")
+
+
+class Revert(Shape):
+    to: int | None = Field(None, description="By default, the one before the last change.")
+
+
 class Restore(Pair):
+    id: int = 0
     source: Source = "confirmed"
     dialect: Text | None = None
     flag: Text | None = None
@@ -55,6 +65,20 @@ class NewNote(Shape):
     subject: Text = ""
     text: Text
     time: Text | None = Field(None, description="A metric's time column, as table.column.")
+    version: int | None = Field(None, description="Of the note that it replaces; 0 for none.")
+
+
+class ChangedNote(Shape):
+    id: int
+    kind: NoteKind
+    subject: str
+    text: str
+    time: str
+    database: str
+    source: Source
+    version: int
+    replaced: str | None = Field(None, description="The text that it had until now.")
+    flagged: int | None = Field(None, description="How many examples it has flagged, if any.")
 
 
 class NewToken(Shape):
@@ -107,6 +131,34 @@ class Example(Shape):
     source: Source
     flag: str | None
     author: str | None
+    version: int
+
+
+class Correction(Shape):
+    example: Example
+    sql: str | None = Field(description="The same fix, with that example's own values.")
+
+
+class SavedExample(Example):
+    replaced: str | None = Field(None, description="The SQL that the question had until now.")
+    correction: Correction | None = Field(
+        None, description="For the example that gave this question other SQL."
+    )
+
+
+class Version(Shape):
+    number: int
+    by: str | None
+    at: datetime | None
+    removed: bool
+
+
+class ExampleVersion(Version):
+    item: Example
+
+
+class NoteVersion(Version):
+    item: Note
 
 
 class ListedExample(Example):
@@ -124,10 +176,21 @@ class RejectedRow(Shape):
     reason: str
 
 
+class ChangedRow(Shape):
+    place: str
+    question: str
+    was: str
+
+
 class Imported(Shape):
-    added: int
-    notes: int
-    replaced: int = Field(description="Of those added, how many changed a question's SQL.")
+    added: int = Field(description="New examples.")
+    notes: int = Field(description="New notes.")
+    changed: int = Field(description="Examples and notes that have a new version.")
+    unchanged: int
+    replaced: int = Field(description="Of those changed, how many are examples with new SQL.")
+    flagged: int = Field(description="Examples that the file's notes flag.")
+    changes: list[ChangedRow]
+    outdated: list[RejectedRow] = Field(description="Left out, since the library has newer work.")
     skipped: dict[str, int] = Field(description="What was left out, by kind.")
     rejected: list[RejectedRow]
 

@@ -4,16 +4,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal, get_args
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from sqlrecall.answer import Answer
+from sqlrecall.curation.conflicts import conflict_over, version_read
 from sqlrecall.curation.formats import MAX_FILE_BYTES
 from sqlrecall.server import shapes
 from sqlrecall.server.access import Anyone, Curator, TheDesk
 from sqlrecall.server.desk import Desk
 from sqlrecall.server.people import Person
 from sqlrecall.server.suggestions import Language, suggest_questions
-from sqlrecall.types import Example
+from sqlrecall.types import Example, Version
 
 Shelf = Literal["all", "confirmed", "proposed", "generated", "flagged"]
 FILE_BODY = {"required": True, "content": {"application/octet-stream": {}}}
@@ -44,32 +46,69 @@ def list_examples(
     return shapes.ExamplePage(examples=list(listed.values()), counts=counts)
 
 
-@router.post("/examples", status_code=201, response_model=shapes.Example)
-def add_example(body: shapes.Pair, person: Anyone, desk: TheDesk) -> Example:
+@router.post("/examples", status_code=201)
+def add_example(body: shapes.Pair, person: Anyone, desk: TheDesk) -> shapes.SavedExample:
     """Save an example. A member's waits for review as a proposal."""
-    return desk.save(person, body.question, body.sql)
+    assistant = desk.assistant
+    reused = assistant.reusable(body.question) if person.curates else None
+    before = {example.id: example.sql for example in assistant.examples}
+    example = desk.save(person, body.question, body.sql)
+    saved = _with_correction(desk, example, reused)
+    if before.get(example.id, example.sql) != example.sql:
+        saved.replaced = before[example.id]
+    return saved
 
 
 @router.put("/examples/{id:int}", response_model=shapes.Example)
-def edit_example(id: int, body: shapes.Pair, person: Curator, desk: TheDesk) -> Example:
-    example = desk.assistant.examples.edit(id, body.question, body.sql)
+def edit_example(id: int, body: shapes.Edit, person: Curator, desk: TheDesk) -> Example:
+    examples = desk.assistant.examples
+    version = body.version
+    if version is None:
+        version = version_read(examples.versions(id), body.question, body.sql)
+    example = examples.edit(id, body.question, body.sql, version=version, by=person.name)
     return _recorded(desk, person, "edit", example)
 
 
-@router.post("/examples/{id:int}/confirm", response_model=shapes.Example)
-def confirm_example(id: int, body: shapes.Pair, person: Curator, desk: TheDesk) -> Example:
+@router.post("/examples/{id:int}/confirm")
+def confirm_example(
+    id: int, body: shapes.Pair, person: Curator, desk: TheDesk
+) -> shapes.SavedExample:
     """Vouch for an example. The body is what was reviewed, in case its author has changed it."""
     examples = desk.assistant.examples
     stored = examples.get(id)
     if (stored.question, stored.sql) != (body.question, body.sql):
-        raise HTTPException(409, "This example has changed since you read it. Look at it again.")
-    return _recorded(desk, person, "confirm", examples.confirm(id))
+        raise conflict_over(stored)
+    reused = desk.assistant.reusable(stored.question) if stored.source == "proposed" else None
+    example = examples.confirm(id, version=stored.version, by=person.name)
+    return _with_correction(desk, _recorded(desk, person, "confirm", example), reused)
 
 
 @router.delete("/examples/{id:int}", response_model=shapes.Example)
-def remove_example(id: int, person: Curator, desk: TheDesk) -> Example:
+def remove_example(id: int, person: Curator, desk: TheDesk, version: int | None = None) -> Example:
     """Returns the example, which can be sent to /examples/restore."""
-    return _recorded(desk, person, "remove", desk.assistant.examples.remove(id))
+    example = desk.assistant.examples.remove(id, version=version, by=person.name)
+    return _recorded(desk, person, "remove", example)
+
+
+@router.get("/examples/{id:int}/versions", response_model=list[shapes.ExampleVersion])
+def example_versions(id: int, _: Curator, desk: TheDesk) -> list[Version[Example]]:
+    """Oldest first."""
+    return desk.assistant.examples.versions(id)
+
+
+@router.get("/examples/removed", response_model=list[shapes.ExampleVersion])
+def removed_examples(
+    _: Curator, desk: TheDesk, limit: Annotated[int, Query(ge=1)] = 200
+) -> list[Version[Example]]:
+    """Newest first."""
+    return desk.assistant.examples.removed()[:limit]
+
+
+@router.post("/examples/{id:int}/revert", response_model=shapes.Example)
+def revert_example(id: int, body: shapes.Revert, person: Curator, desk: TheDesk) -> Example:
+    """Put an earlier version back, even of an example that was removed."""
+    example = desk.assistant.examples.revert(id, body.to, by=person.name)
+    return _recorded(desk, person, "restore", example)
 
 
 @router.post("/examples/restore", response_model=shapes.Example)
@@ -77,7 +116,8 @@ def restore_example(body: shapes.Restore, person: Curator, desk: TheDesk) -> Exa
     """Undo a removal, even of an example that no longer passes its check."""
     fields = body.model_dump()
     fields["dialect"] = body.dialect or desk.assistant.database.dialect
-    return _recorded(desk, person, "restore", desk.assistant.examples.restore(Example(**fields)))
+    example = desk.assistant.examples.restore(Example(**fields), by=person.name)
+    return _recorded(desk, person, "restore", example)
 
 
 @router.post(
@@ -89,6 +129,7 @@ async def import_examples(
     desk: TheDesk,
     name: Annotated[shapes.Text, Query(max_length=255, description="The file's own name.")],
     dry_run: bool = False,
+    overwrite: Annotated[bool, Query(description="Also take what was since changed.")] = False,
 ) -> shapes.Imported:
     """Import the file in the body, in any format that `sqlrecall examples import` reads."""
     suffix = name.rpartition(".")[2]
@@ -97,7 +138,7 @@ async def import_examples(
         with path.open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)
-        return await run_in_threadpool(_import, desk, person, path, name, dry_run)
+        return await run_in_threadpool(_import, desk, person, path, name, dry_run, overwrite)
 
 
 @router.get(
@@ -119,18 +160,26 @@ def suggestions(_: Anyone, desk: TheDesk, language: Language = "en") -> list[str
     return suggest_questions(desk.assistant, language)
 
 
-def _import(desk: Desk, person: Person, path: Path, name: str, dry_run: bool) -> shapes.Imported:
-    report = desk.assistant.examples.import_file(path, name=name, dry_run=dry_run)
-    if not dry_run:
-        desk.record(person, "import", name, outcome=f"{len(report.added)} added")
-    rejected = [shapes.RejectedRow.model_validate(row) for row in report.rejected]
-    return shapes.Imported(
-        added=len(report.added),
-        notes=len(report.notes),
-        replaced=len(report.replaced),
-        skipped=report.skipped,
-        rejected=rejected,
+def _import(
+    desk: Desk, person: Person, path: Path, name: str, dry_run: bool, overwrite: bool
+) -> shapes.Imported:
+    report = desk.assistant.examples.import_file(
+        path, name=name, dry_run=dry_run, overwrite=overwrite, by=person.name
     )
+    if not dry_run:
+        outcome = f"{len(report.added) + len(report.notes)} added, {len(report.changed)} changed"
+        desk.record(person, "import", name, outcome=outcome)
+    counted = ("added", "notes", "changed", "unchanged", "replaced", "flagged")
+    counts = {part: len(getattr(report, part)) for part in counted}
+    rows = {part: getattr(report, part) for part in ("outdated", "skipped", "rejected")}
+    return shapes.Imported.model_validate(counts | rows | {"changes": report.changed})
+
+
+def _with_correction(desk: Desk, example: Example, reused: Answer | None) -> shapes.SavedExample:
+    saved = shapes.SavedExample.model_validate(example)
+    if correction := desk.assistant.examples.correction(reused, example.sql):
+        saved.correction = shapes.Correction.model_validate(correction)
+    return saved
 
 
 def _recorded(desk: Desk, person: Person, action: str, example: Example) -> Example:

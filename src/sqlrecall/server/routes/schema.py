@@ -4,7 +4,9 @@ from fastapi import APIRouter
 
 from sqlrecall.server import shapes
 from sqlrecall.server.access import Anyone, Curator, TheDesk
-from sqlrecall.types import Note
+from sqlrecall.server.desk import Desk
+from sqlrecall.server.people import Person
+from sqlrecall.types import Note, Version
 
 router = APIRouter(tags=["schema"])
 
@@ -21,27 +23,54 @@ def schema(person: Anyone, desk: TheDesk) -> shapes.Schema:
     )
 
 
-@router.post("/notes", status_code=201)
-def add_note(body: shapes.NewNote, person: Curator, desk: TheDesk) -> Note:
+@router.post("/notes", status_code=201, response_model_exclude_none=True)
+def add_note(body: shapes.NewNote, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
     """Add a note, or replace the one on the same subject."""
-    note = desk.assistant.notes.add(body.kind, body.subject, body.text, time=body.time)
-    desk.record(person, "add note", _summary(note))
-    return note
+    notes = desk.assistant.notes
+    before = {note.id: note.text for note in notes.list()}
+    note = notes.add(
+        body.kind, body.subject, body.text, time=body.time, version=body.version, by=person.name
+    )
+    changed = _recorded(desk, person, "add note", note)
+    if before.get(note.id, note.text) != note.text:
+        changed.replaced = before[note.id]
+    return changed
 
 
-@router.post("/notes/{id:int}/confirm")
-def confirm_note(id: int, person: Curator, desk: TheDesk) -> Note:
-    note = desk.assistant.notes.confirm(id)
-    desk.record(person, "confirm note", _summary(note))
-    return note
+@router.post("/notes/{id:int}/confirm", response_model_exclude_none=True)
+def confirm_note(id: int, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
+    return _recorded(desk, person, "confirm note", desk.assistant.notes.confirm(id, by=person.name))
 
 
-@router.delete("/notes/{id:int}")
-def remove_note(id: int, person: Curator, desk: TheDesk) -> Note:
-    note = desk.assistant.notes.remove(id)
-    desk.record(person, "remove note", _summary(note))
-    return note
+@router.delete("/notes/{id:int}", response_model_exclude_none=True)
+def remove_note(
+    id: int, person: Curator, desk: TheDesk, version: int | None = None
+) -> shapes.ChangedNote:
+    note = desk.assistant.notes.remove(id, version=version, by=person.name)
+    return _recorded(desk, person, "remove note", note)
 
 
-def _summary(note: Note) -> str:
-    return ": ".join(filter(None, (note.kind, note.subject, note.text)))
+@router.get("/notes/{id:int}/versions", response_model=list[shapes.NoteVersion])
+def note_versions(id: int, _: Curator, desk: TheDesk) -> list[Version[Note]]:
+    """Oldest first."""
+    return desk.assistant.notes.versions(id)
+
+
+@router.get("/notes/removed", response_model=list[shapes.NoteVersion])
+def removed_notes(_: Curator, desk: TheDesk) -> list[Version[Note]]:
+    """Newest first."""
+    return desk.assistant.notes.removed()
+
+
+@router.post("/notes/{id:int}/revert", response_model_exclude_none=True)
+def revert_note(id: int, body: shapes.Revert, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
+    """Put an earlier version back, even of a note that was removed."""
+    note = desk.assistant.notes.revert(id, body.to, by=person.name)
+    return _recorded(desk, person, "restore note", note)
+
+
+def _recorded(desk: Desk, person: Person, action: str, note: Note) -> shapes.ChangedNote:
+    desk.record(person, action, ": ".join(filter(None, (note.kind, note.subject, note.text))))
+    changed = shapes.ChangedNote.model_validate(note)
+    changed.flagged = len(desk.assistant.notes.flagged_by(note)) or None
+    return changed

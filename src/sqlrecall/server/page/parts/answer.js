@@ -8,6 +8,7 @@ import { editor } from "./editor.js";
 import { sqlBlock } from "./sql.js";
 import { durationText, trace } from "./steps.js";
 import { resultTable, rowCount, warningList } from "./table.js";
+import { correctionOffer, tellReplaced } from "./versions.js";
 import { whyTheseExamples } from "./why.js";
 
 function origin(answer) {
@@ -42,6 +43,8 @@ export function answerCard(turn, ask) {
 
   async function save(pair, result) {
     turn.saved = await call("POST", "examples", pair);
+    turn.offer = correctionOffer(turn.saved);
+    tellReplaced("examples", turn.saved);
     if (result) {
       turn.answer = { ...turn.answer, ...pair, ...result, origin: "fixed", matches: [], repairs: [], trace: [] };
     }
@@ -75,6 +78,7 @@ export function answerCard(turn, ask) {
       sql ? [answer.truncated && rowCount(answer), chart(answer), resultTable(answer)] : h("p", answer.reason),
       h("div.row.spread", verdict(answer),
         sql && h("div.row", !answer.truncated && rowCount(answer), file("CSV", "csv"), file("Excel", "xlsx"))),
+      turn.offer,
       h("div.more",
         sql && disclosure("SQL", () => sqlBlock(sql)),
         answer.origin === "generated" && disclosure(t("Why these examples"), () => whyTheseExamples(question)),

@@ -5,7 +5,7 @@ import { button, field, fill, h, handler, problem } from "../dom.js";
 import { t } from "../i18n.js";
 import { resultTable, rowCount, warningList } from "./table.js";
 
-/** `save` gets { question, sql } and the result of running it. */
+/** `save` gets { question, sql } and the result of running it. If it fails, the draft stays. */
 export function editor(start, save, close) {
   const question = h("input", { value: start.question, required: true });
   const sql = h("textarea.sql", { value: start.sql ?? "", rows: 5, spellcheck: false, required: true });
@@ -20,7 +20,7 @@ export function editor(start, save, close) {
     try {
       await action();
     } catch (error) {
-      fill(failure, problem(error.message));
+      fill(failure, problem(error.message), error.details);
     }
   };
   sql.oninput = () => {

@@ -1,8 +1,9 @@
 // The database's tables, and the glossary of the team's own words.
 
-import { call, session } from "../api.js";
+import { call, session, withQuery } from "../api.js";
 import { badge, button, disclosure, field, fill, fillList, h, handler, heading, searchBox, select, toast } from "../dom.js";
 import { t } from "../i18n.js";
+import { tellFlagged, tellReplaced, versionList } from "../parts/versions.js";
 import { warningList } from "../parts/table.js";
 
 const SHOWN_TABLES = 200;
@@ -13,11 +14,15 @@ const kindNames = () => ({
   description: t("Description"),
   join: t("Join"),
   documentation: t("Documentation"),
+  metric: t("Metric"),
+  filter: t("Filter"),
+  labels: t("Labels"),
+  name: t("Other names"),
 });
 const fullName = (table) => (table.schema ? `${table.schema}.${table.bare_name}` : table.bare_name);
 
 export async function schemaView() {
-  const [tables, notes] = [h("div.card.tables"), h("ul.card.list")];
+  const [tables, notes, deleted] = [h("div.card.tables"), h("ul.card.list"), h("div")];
   const search = searchBox(t("Search tables, columns and terms"), draw);
   let schema;
 
@@ -33,16 +38,19 @@ export async function schemaView() {
       !foundTables.length && h("p.empty", t("Nothing matches.")));
     if (foundTables.length && (!wanted || foundTables.length <= 3)) tables.firstChild.open = true;
     const nothing = wanted ? t("Nothing matches.") : t("Nothing yet. Say what your team's words mean, and answers will follow.");
-    fillList(notes, foundNotes, (note) => noteRow(note, change), nothing);
+    fillList(notes, foundNotes, (note) => noteRow(note, change, load), nothing);
   }
 
   async function load() {
     schema = await call("GET", "schema");
+    fill(deleted, session.curates && disclosure(t("Deleted"), () => versionList("notes", null, load)));
     draw();
   }
 
   async function change(method, path, body) {
-    await call(method, path, body);
+    const note = await call(method, path, body);
+    tellReplaced("notes", note, load);
+    tellFlagged(note);
     await load();
   }
 
@@ -53,7 +61,7 @@ export async function schemaView() {
     search,
     h("div.columns",
       h("section.stack", h("h2", t("Tables")), tables),
-      h("section.stack", h("h2", t("Glossary")), notes, session.curates && noteForm(change))));
+      h("section.stack", h("h2", t("Glossary")), notes, session.curates && noteForm(change), deleted)));
 }
 
 function tableEntry(table, keys) {
@@ -71,12 +79,11 @@ function tableEntry(table, keys) {
     () => [table.comment && h("p", table.comment), h("ul", table.columns.map(line))]);
 }
 
-function noteRow(note, change) {
-  const { id, kind, subject, text, source } = note;
+function noteRow(note, change, reload) {
+  const { id, kind, subject, text, time, source, version } = note;
   async function remove() {
-    await change("DELETE", `notes/${id}`);
-    // Adding a note confirms it, so a proposal that was turned down has no undo.
-    const undo = source === "confirmed" && { label: t("Undo"), action: () => change("POST", "notes", note) };
+    await change("DELETE", withQuery(`notes/${id}`, { version }));
+    const undo = { label: t("Undo"), action: () => change("POST", `notes/${id}/revert`, {}) };
     toast(t("Deleted “{0}”", subject || text.slice(0, 60)), undo);
   }
   return h("li",
@@ -86,7 +93,9 @@ function noteRow(note, change) {
       session.curates && h("div.row.actions",
         source !== "confirmed" && button(t("Confirm"), () => change("POST", `notes/${id}/confirm`), "approve"),
         button(t("Delete"), remove, "quiet"))),
-    h("p.prose", text));
+    h("p.prose", text),
+    time && h("p.muted", t("Time column"), " ", h("code", time)),
+    session.curates && version > 1 && disclosure(t("Versions"), () => versionList("notes", id, reload)));
 }
 
 function noteForm(change) {
@@ -96,25 +105,34 @@ function noteForm(change) {
     description: ["orders.status", t("3 means shipped.")],
     join: ["orders.buyer", "customer.id"],
     documentation: ["", t("Our financial year starts in April.")],
+    metric: [t("revenue"), "SELECT SUM(total) FROM orders"],
+    filter: ["orders", "deleted_at IS NULL"],
+    labels: ["orders.status", t("3 = shipped; 9 = cancelled")],
+    name: ["customers", t("client, account")],
   };
   const subject = h("input");
   const text = h("textarea", { rows: 2, required: true });
   const subjectField = field(t("Name"), subject);
+  const time = h("input", { placeholder: "orders.placed_at" });
+  const timeField = field(t("Time column"), time);
   const kind = select(t("Kind"), Object.entries(kindNames()), "term", fitKind);
 
   function fitKind() {
     [subject.placeholder, text.placeholder] = hints[kind.value];
     subject.required = Boolean(subject.placeholder);
     subjectField.hidden = !subject.required;
+    timeField.hidden = kind.value !== "metric";
   }
 
   const onsubmit = handler(async () => {
-    await change("POST", "notes", { kind: kind.value, subject: subject.required ? subject.value : "", text: text.value });
-    subject.value = text.value = "";
+    await change("POST", "notes", {
+      kind: kind.value, subject: subject.required ? subject.value : "", text: text.value, time: timeField.hidden ? "" : time.value });
+    subject.value = text.value = time.value = "";
   });
   fitKind();
   return h("form.card.stack", { onsubmit },
     h("div.row.fields", field(t("Kind"), kind), subjectField),
     field(t("Meaning"), text),
+    timeField,
     h("div", h("button", t("Add to the glossary"))));
 }

@@ -66,6 +66,7 @@ const actionNames = () => ({
   "add note": t("added a note"),
   "confirm note": t("confirmed a note"),
   "remove note": t("deleted a note"),
+  "restore note": t("restored a note"),
   "issue token": t("issued a token to"),
   "revoke token": t("revoked the token of"),
 });
