@@ -120,9 +120,11 @@ def test_a_filter_on_an_excluded_column_closes_its_table(shop, shop_path):
     shop.notes.add("filter", "customers", "NOT is_test")
     settings = {"library": "shop.sqlrecall", "model": "none", "exclude": "customers.is_test"}
     with sqlrecall.connect(shop_path, **settings) as narrow:
-        assert narrow.knowledge.definitions().filters_on("orders") == []
+        assert (
+            narrow.knowledge.definitions().filters_on(narrow.database.catalog.table("orders")) == []
+        )
         with pytest.raises(InputError, match="no longer fits"):
-            narrow.knowledge.definitions().filters_on("customers")
+            narrow.knowledge.definitions().filters_on(narrow.database.catalog.table("customers"))
 
 
 def test_the_calendar_settings(shop_path):

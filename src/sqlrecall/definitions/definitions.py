@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlrecall.database import Database
-from sqlrecall.definitions.filters import Filter, read_filter
+from sqlrecall.definitions.filters import Filter, read_filter, tested_columns
 from sqlrecall.definitions.labels import Labels, read_labels
 from sqlrecall.definitions.metrics import Metric, read_metric
 from sqlrecall.definitions.typed import split_names, target_named
 from sqlrecall.errors import InputError
-from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.types import Note, Place, Target
 
 KINDS = ("metric", "filter", "labels", "name")
@@ -25,6 +25,13 @@ class Broken:
     reason: str
     names: tuple[str, ...] = ()  # of a metric
     table: str | None = None  # of a filter, if that table is still there
+    columns: frozenset[str] = frozenset()  # that a filter tests, if its table is not
+
+    def closes(self, table: Table) -> bool:
+        """A filter whose table is gone closes those with its columns: one may be it, renamed."""
+        return self.table == table.name or (
+            bool(self.columns) and all(map(table.column, self.columns))
+        )
 
     def __str__(self) -> str:
         return (
@@ -44,12 +51,12 @@ class Definitions:
     def metric(self, name: str) -> Metric | None:
         return self._metrics.get(name.casefold())
 
-    def filters_on(self, table: str) -> list[Filter]:
+    def filters_on(self, table: Table) -> list[Filter]:
         """A table's filters. With a broken one the table cannot be read, so this raises."""
         for broken in self.broken:
-            if broken.table == table:
+            if broken.closes(table):
                 raise InputError(str(broken))
-        return [found for found in self.filters if found.table == table]
+        return [found for found in self.filters if found.table == table.name]
 
     @cached_property
     def _metrics(self) -> dict[str, Metric]:
@@ -75,7 +82,7 @@ def read_definitions(notes: Iterable[Note], database: Database) -> Definitions:
             elif note.kind == "name":
                 names.update([read_names(note, catalog)])
         except InputError as error:
-            broken.append(_broken(note, str(error), catalog))
+            broken.append(_broken(note, str(error), database))
     return Definitions(tuple(metrics), tuple(filters), labels, names, tuple(broken))
 
 
@@ -86,8 +93,12 @@ def read_names(note: Note, catalog: Catalog) -> tuple[Target, tuple[str, ...]]:
     return target, names
 
 
-def _broken(note: Note, reason: str, catalog: Catalog) -> Broken:
-    if note.kind == "filter":
-        with suppress(InputError):
-            return Broken(note, reason, table=target_named(note.subject, catalog).table)
-    return Broken(note, reason, split_names(note.subject) if note.kind == "metric" else ())
+def _broken(note: Note, reason: str, database: Database) -> Broken:
+    if note.kind != "filter":
+        return Broken(note, reason, split_names(note.subject) if note.kind == "metric" else ())
+    with suppress(InputError):
+        return Broken(note, reason, table=target_named(note.subject, database.catalog).table)
+    with suppress(InputError):
+        if (note.subject, None) not in database.hidden:
+            return Broken(note, reason, columns=tested_columns(note, database))
+    return Broken(note, reason)

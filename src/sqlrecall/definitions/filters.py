@@ -1,11 +1,13 @@
 """A filter: a condition that holds in every answer that reads its table."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.definitions.sources import Sources, alias_of
+from sqlrecall.definitions.logic import Shape, shape_of
+from sqlrecall.definitions.sources import Sources, alias_of, conjuncts
 from sqlrecall.definitions.typed import read_sql, target_named
 from sqlrecall.errors import InputError
 from sqlrecall.types import Note
@@ -28,7 +30,15 @@ class Filter:
                 column.set("table", alias and alias.copy())
         return condition
 
-    @property
+    @cached_property
+    def shapes(self) -> tuple[Shape, ...]:
+        """Of the parts that AND joins. A column is whether it is the table's own, and its name."""
+        return tuple(
+            shape_of(part, lambda column: (column.table == _OWN, column.name.casefold()))
+            for part in conjuncts(self._condition)
+        )
+
+    @cached_property
     def has_subquery(self) -> bool:
         return self._condition.find(exp.Select) is not None
 
@@ -39,8 +49,7 @@ def read_filter(note: Note, database: Database) -> Filter:
         raise InputError(f"A filter's subject is a table, such as {target.table}.")
 
     def read(text: str) -> Filter:
-        first, *rest = text.split(None, 1) or [""]
-        condition = "".join(rest) if first.casefold() in ("where", "and") else text
+        condition = _without_keyword(text)
         tree = database.parse(f"SELECT 1 FROM {database.table_sql(table)} WHERE {condition}")
         parts = {part for part, value in tree.args.items() if value}
         if parts != {"expressions", "from_", "where"} or _aggregates(tree):
@@ -53,6 +62,17 @@ def read_filter(note: Note, database: Database) -> Filter:
         return Filter(table.name, " ".join(condition.split()), columns, tree.args["where"].this)
 
     return read_sql(note.text, read)
+
+
+def tested_columns(note: Note, database: Database) -> frozenset[str]:
+    """The columns that a filter names outside its subqueries, whether or not they exist."""
+    tree = read_sql(note.text, lambda text: database.parse(f"SELECT {_without_keyword(text)}"))
+    return frozenset(c.name for c in tree.find_all(exp.Column) if c.parent_select is tree)
+
+
+def _without_keyword(text: str) -> str:
+    first, *rest = text.split(None, 1) or [""]
+    return "".join(rest) if first.casefold() in ("where", "and") else text
 
 
 def _aggregates(tree: exp.Expr) -> bool:

@@ -23,6 +23,7 @@ class Knowledge:
         self._notes = Derived(self._usable)
         self._index = Derived(NoteIndex)
         self._graph = Derived(self._build_graph)
+        self._stated = Derived(lambda catalog, notes: JoinGraph(known_keys(catalog, notes, ())))
         self._catalog = Derived(_described)
         self._definitions = Derived(lambda _, notes: read_definitions(notes, database))
 
@@ -39,6 +40,10 @@ class Knowledge:
         """The database's keys, with the joins that users declared or confirmed examples use."""
         examples = self._library.examples(self._database.name)
         return self._graph(self._database.catalog, self.notes(), examples)
+
+    def stated_graph(self) -> JoinGraph:
+        """The database's keys and the joins that users declared, with none from examples."""
+        return self._stated(self._database.catalog, self.notes())
 
     def catalog(self) -> Catalog:
         """The database's catalog, with users' descriptions as its comments."""

@@ -1,0 +1,116 @@
+"""A request's conditions, as trees."""
+
+import math
+from datetime import date
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from sqlglot import exp
+
+from sqlrecall.definitions import logic
+from sqlrecall.definitions.sources import conjuncts
+from sqlrecall.metrics.errors import ConflictError, MetricError, NoTimeError
+from sqlrecall.metrics.request import Condition, Field
+from sqlrecall.metrics.rows import Context, Rows
+from sqlrecall.sql.catalog import Column
+from sqlrecall.sql.dialects import render
+from sqlrecall.sql.times import Period, TimeFormat, within
+
+COMPARISONS: dict[str, type[exp.Binary]] = {
+    "=": exp.EQ,
+    "!=": exp.NEQ,
+    "<": exp.LT,
+    "<=": exp.LTE,
+    ">": exp.GT,
+    ">=": exp.GTE,
+}
+_OF_SIZE = ("<", "<=", ">", ">=", "between")
+_VALUE_COUNTS = {"is null": 0, "between": 2, "within": 1} | dict.fromkeys(COMPARISONS, 1)
+
+
+def condition_tree(condition: Condition, rows: Rows, context: Context) -> exp.Expr:
+    operator, count = condition.operator, len(condition.values)
+    if count != _VALUE_COUNTS.get(operator, count or 1):
+        raise MetricError(f"The condition '{operator}' cannot take {count} values.")
+    column = rows.column(condition.field)
+    test = _test(condition, column.copy(), context)
+    if not condition.negated:
+        return test
+    is_equality = isinstance(test, exp.EQ)
+    opposite = exp.NEQ(**test.args) if is_equality else exp.not_(test, copy=False)
+    if operator in (*_OF_SIZE, "is null"):
+        return opposite
+    return exp.or_(opposite, column.is_(exp.null()), copy=False)
+
+
+def format_of(field: Field, context: Context) -> TimeFormat:
+    if not (format := context.database.time_format(field.table, field.column, is_time=True)):
+        raise NoTimeError(
+            f"The values of {field.table}.{field.column} do not show one way of storing time."
+        )
+    return format
+
+
+def refuse_conflicts(select: exp.Select, name: str, dialect: str) -> None:
+    """Such as the revenue of cancelled orders, where revenue counts only delivered ones."""
+    conditions = conjuncts(select.args.get("where"))
+    shapes = [logic.shape_of(part, lambda c: (c.table, c.name)) for part in conditions]
+    simple: dict[Any, list[int]] = {}
+    for at, shape in enumerate(shapes):
+        if logic.is_simple(shape):
+            simple.setdefault(logic.columns_in(shape).pop(), []).append(at)
+    for places in simple.values():
+        if len(places) > 1 and logic.values_meeting([shapes[at] for at in places]) == []:
+            parts = " and ".join(render(conditions[at], dialect) for at in places)
+            raise ConflictError(f"No row can count towards {name}, since it would need {parts}.")
+
+
+def _test(condition: Condition, column: exp.Column, context: Context) -> exp.Expr:
+    operator, field = condition.operator, condition.field
+    known = context.column(field.table, field.column)
+    if operator == "is null":
+        return column.is_(exp.null())
+    if operator == "within":
+        if not isinstance(period := condition.values[0], Period):
+            raise MetricError("The condition 'within' takes a period.")
+        return within(column, format_of(field, context), period, context.calendar, context.dialect)
+    if operator in ("contains", "starts with"):
+        likes = (_like(column.copy(), str(value), operator) for value in condition.values)
+        return exp.or_(*likes, copy=False)
+    if operator in _OF_SIZE and known.kind == "text":
+        raise MetricError(f"{field.table}.{known.name} holds text, which has no size to compare.")
+    values = [_literal(value, known) for value in condition.values]
+    if operator == "between":
+        return exp.Between(this=column, low=values[0], high=values[1])
+    if len(values) > 1:
+        return exp.In(this=column, expressions=values)
+    return COMPARISONS.get(operator, exp.EQ)(this=column, expression=values[0])
+
+
+def _like(column: exp.Column, text: str, operator: str) -> exp.Expr:
+    escaped = text.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+    pattern = exp.Literal.string(f"{'%' * (operator == 'contains')}{escaped}%")
+    like = exp.Like(this=exp.Lower(this=column), expression=exp.Lower(this=pattern))
+    return like if escaped == text else exp.Escape(this=like, expression=exp.Literal.string("!"))
+
+
+def _literal(value: Any, column: Column) -> exp.Expr:
+    if value is None or isinstance(value, date) or column.kind == "time":
+        raise MetricError(f"Test {column.name} with a period, or with 'is null'.")
+    if column.kind == "text":
+        return exp.Literal.string(value)
+    if column.kind == "boolean" and value in (0, 1):
+        return exp.Boolean(this=bool(value))
+    if column.kind == "number":
+        return number(value)
+    return exp.convert(value)
+
+
+def number(value: Any) -> exp.Expr:
+    try:
+        exact = Decimal(int(value) if isinstance(value, bool) else str(value))
+        if math.isfinite(exact):
+            return exp.Literal.number(int(exact) if exact == int(exact) else format(exact, "f"))
+    except InvalidOperation:
+        pass
+    raise MetricError(f"{value!r} is not a number.")

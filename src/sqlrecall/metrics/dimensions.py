@@ -1,0 +1,103 @@
+"""A request's dimensions, as the expressions that a measure is grouped by."""
+
+import re
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from sqlrecall.definitions import Code
+from sqlrecall.metrics.conditions import format_of
+from sqlrecall.metrics.errors import MetricError
+from sqlrecall.metrics.request import Entity, Field
+from sqlrecall.metrics.rows import Context, Rows
+from sqlrecall.sql.catalog import Table
+from sqlrecall.sql.times import Grain, Period, needs_span, truncated
+
+# Best first. {table} stands for the table's own name, in the singular or the plural.
+_NAME_COLUMNS = (
+    r"name|nm|(full|display|{table})_?(name|nm)|title|名称|姓名|名字|{table}名称?",
+    r"(first|last|given|family|sur)_?(name|nm)",
+    r".*(name|_nm|title|名称|姓名)",
+    r"(.*_)?(label|desc|description|subject|subj)",
+)
+
+
+@dataclass(frozen=True)
+class Key:
+    """One expression of a GROUP BY."""
+
+    name: str
+    value: exp.Expr
+    is_shown: bool = True
+    identifies: bool = False  # it is the key of an entity
+
+
+def field_keys(field: Field, rows: Rows, context: Context, language: str) -> list[Key]:
+    column = rows.column(field)
+    labels = context.definitions.labels.get((context.table(field.table).name, column.name))
+    if not labels:
+        return [Key(column.name, column)]
+    shown = {code: in_language(names, language) for code, names in labels.items()}
+    label = Key(column.name, _labelled(column.copy(), shown))
+    # Codes that share a label are one group. Otherwise the codes give the order.
+    is_shared = len(set(shown.values())) < len(shown)
+    return [label] if is_shared else [Key(f"{column.name}_code", column, is_shown=False), label]
+
+
+def entity_keys(entity: Entity, rows: Rows, context: Context) -> list[Key]:
+    table = context.table(entity.table)
+    incoming = {
+        k.target_columns for _, k in context.graph.neighbours(table.name) if k.target == table.name
+    }
+    key = table.primary_key or (incoming.pop() if len(incoming) == 1 else ())
+    if not key:
+        raise MetricError(f"The table {table.name} has no key to tell its rows apart.")
+    names = [entity.name] if entity.name else _name_columns(table)
+    names = [context.column(table.name, name).name for name in names]
+    return [
+        Key(
+            name,
+            rows.column(Field(table.name, name, entity.via)),
+            is_shown=name in names or not names,
+            identifies=name in key,
+        )
+        for name in dict.fromkeys([*names, *key])
+    ]
+
+
+def time_key(grain: Grain, time: Field, period: Period | None, rows: Rows, context: Context) -> Key:
+    """`period` is the one that the rows are held to by this column, if any."""
+    format, calendar = format_of(time, context), context.calendar
+    if needs_span(format, calendar, context.dialect) and not (
+        period and period.start and period.end
+    ):
+        period = context.database.profiles.span(time.table, time.column, format)
+    return Key(
+        grain, truncated(rows.column(time), format, grain, calendar, context.dialect, period)
+    )
+
+
+def _name_columns(table: Table) -> list[str]:
+    texts = [column.name for column in table.columns if column.kind == "text"]
+    stem = re.escape(re.sub(r"(ies|es|s|y|e|表)$", "", table.bare_name.lower()))
+    for rank, pattern in enumerate(_NAME_COLUMNS):
+        pattern = pattern.format(table=f"{stem}(y|e|ies|es|s)?")
+        if found := [
+            name for name in texts if re.fullmatch(pattern, name.lower().replace(" ", "_"))
+        ]:
+            return found if rank == 1 else found[:1]
+    return []
+
+
+def in_language(names: tuple[str, ...], language: str) -> str:
+    def is_chinese(name: str) -> bool:
+        return any("\u3400" <= letter <= "\u9fff" for letter in name)
+
+    return next((name for name in names if is_chinese(name) == (language == "zh")), names[0])
+
+
+def _labelled(column: exp.Column, shown: dict[Code, str]) -> exp.Expr:
+    """A code with no label shows as itself."""
+    text = exp.Cast(this=column.copy(), to=exp.DataType.build("TEXT"))
+    ifs = [exp.If(this=exp.convert(c), true=exp.Literal.string(s)) for c, s in shown.items()]
+    return exp.Case(this=column, ifs=ifs, default=text)

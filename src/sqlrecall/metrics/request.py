@@ -1,0 +1,101 @@
+"""What is asked of the metrics, with no word of the question left in it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlrecall.definitions import Metric
+from sqlrecall.sql.joins import JoinPath
+from sqlrecall.sql.times import Grain, Period
+
+Comparison = Literal["=", "<", "<=", ">", ">="]
+Operator = Comparison | Literal["in", "between", "contains", "starts with", "is null", "within"]
+
+
+@dataclass(frozen=True, slots=True)
+class ImplicitMetric:
+    """A metric that any table has. With no column it counts the rows."""
+
+    table: str
+    function: Literal["count", "count distinct", "sum", "avg", "min", "max"] = "count"
+    column: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A column, in a metric's own tables or in one that its joins reach."""
+
+    table: str
+    column: str
+    via: JoinPath | None = None  # one of an AmbiguousJoinError's paths
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A table's rows as groups: told apart by their key, and shown by their name."""
+
+    table: str
+    via: JoinPath | None = None
+    name: str | None = None  # the column to show, if not the one that is named like a name
+
+
+@dataclass(frozen=True, slots=True)
+class TimeGrain:
+    grain: Grain
+    time: Field | None = None  # if not the request's or the metric's own
+
+
+Dimension = Field | Entity | TimeGrain
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """A test of a column, against values as they are stored.
+
+    "in", "contains" and "starts with" take one value or more, "between" both ends, "within" a
+    Period, and "is null" none. Negated, all but the comparisons of size hold for NULL too: an
+    order with no region is not in Asia.
+    """
+
+    field: Field
+    operator: Operator
+    values: tuple[Any, ...] = ()
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """A test of a metric's value in each group. The metric need not be one that is shown."""
+
+    metric: Metric | ImplicitMetric
+    operator: Comparison | Literal["!="]
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """An order by size, of the groups that have rows. A group with no entity is not ranked."""
+
+    count: int | None = None  # how many to keep
+    descending: bool = True
+    metric: Metric | ImplicitMetric | None = None  # if not the first
+    by: Literal["value", "change", "growth"] = "value"
+    # Keep `count` in each group of these dimensions, with all that tie for the last place.
+    within: tuple[Dimension, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class MetricRequest:
+    metrics: tuple[Metric | ImplicitMetric, ...]
+    dimensions: tuple[Dimension, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    period: Period | None = None
+    time: Field | None = None  # the column of the period and the grains, if not each metric's own
+    thresholds: tuple[Threshold, ...] = ()
+    ranking: Ranking | None = None
+    # Add each group's percentage of the total of all groups.
+    share: bool = False
+    # Or give the part that meets these conditions, and its percentage of each group.
+    part: tuple[Condition, ...] = ()
+    # Add the value in this period, the change from it, and the growth as a percentage.
+    compared_with: Period | None = None
+    language: str = "en"  # of the labels: "en" or "zh"

@@ -1,0 +1,188 @@
+"""The rows that a measure aggregates, widened only by joins that leave each row there once."""
+
+from dataclasses import dataclass
+from itertools import chain, count
+
+from sqlglot import exp
+
+from sqlrecall.database import Database
+from sqlrecall.definitions import Definitions, Measure
+from sqlrecall.definitions.enforcement import add_conditions, all_of
+from sqlrecall.definitions.sources import conjuncts
+from sqlrecall.errors import QueryError
+from sqlrecall.metrics.errors import AmbiguousJoinError, MetricError, UnsafeJoinError
+from sqlrecall.metrics.paths import ends_on_primary_key, likely_paths
+from sqlrecall.metrics.request import Field
+from sqlrecall.sql.catalog import Catalog, Column, ForeignKey, Table
+from sqlrecall.sql.dialects import identifier, render
+from sqlrecall.sql.joins import JoinGraph, JoinPath
+from sqlrecall.sql.times import Calendar
+
+
+@dataclass(frozen=True)
+class Context:
+    """What one request is built against."""
+
+    database: Database
+    catalog: Catalog
+    definitions: Definitions
+    graph: JoinGraph
+    calendar: Calendar
+
+    @property
+    def dialect(self) -> str:
+        return self.database.dialect
+
+    def table(self, name: str) -> Table:
+        if not (table := self.catalog.table(name)):
+            raise MetricError(f"The database has no table named '{name}'.")
+        return table
+
+    def column(self, table: str, name: str) -> Column:
+        if not (column := self.table(table).column(name)):
+            raise MetricError(f"The table {table} has no column named '{name}'.")
+        return column
+
+    def name(self, name: str) -> exp.Identifier:
+        return identifier(name, self.dialect)
+
+    def source(self, table: Table, alias: exp.Identifier | None = None) -> exp.Table:
+        return exp.Table(
+            this=self.name(table.bare_name),
+            db=self.name(table.schema) if table.schema else None,
+            alias=exp.TableAlias(this=alias.copy()) if alias else None,
+        )
+
+
+class Rows:
+    def __init__(self, measure: Measure, context: Context) -> None:
+        self.select = measure.query.copy()
+        self.select.set("expressions", [])
+        self.joins: list[ForeignKey] = []
+        self._measure, self._context = measure, context
+        self._joined: dict[tuple[str, ForeignKey], exp.Identifier] = {}
+        self._reached: dict[tuple[str, JoinPath | None], exp.Identifier] = {}
+        sources = list(measure.query.find_all(exp.Table))
+        self._taken = {source.alias_or_name.casefold() for source in sources}
+        self._own = {
+            source.alias_or_name: (source.args.get("alias") or source).this
+            for source in sources
+            if source.parent_select is measure.query
+        }
+        for join in self.select.args.get("joins") or ():
+            if not any(join.args.get(part) for part in ("on", "using", "kind", "method")):
+                join.set("kind", "CROSS")  # after a comma, a later ON could not see all tables
+
+    def column(self, field: Field) -> exp.Column:
+        name = self._context.column(field.table, field.column).name
+        return self._column(self.reach(field.table, field.via), name)
+
+    def reach(self, table: str, via: JoinPath | None = None) -> exp.Identifier:
+        """The alias of a table, which is joined if need be."""
+        table = self._context.table(table).name
+        if (table, via) not in self._reached:
+            path = self._only_path(table) if via is None else via
+            if path and path[-1].target != table:
+                raise MetricError(f"The path that is given does not lead to {table}.")
+            alias = self._own_alias(path[0].table if path else table)
+            for key in path:
+                alias = self._join(alias, key)
+            self._reached[table, via] = alias
+        return self._reached[table, via]
+
+    def _own_alias(self, table: str) -> exp.Identifier:
+        aliases = [alias for alias, name in self._measure.tables.items() if name == table]
+        if len(aliases) != 1:
+            times = "more than once" if aliases else "nowhere"
+            raise UnsafeJoinError(table, f"The metric reads {table} {times}.")
+        return self._own[aliases[0]]
+
+    def _only_path(self, table: str) -> JoinPath:
+        own = list(dict.fromkeys(self._measure.tables.values()))
+        if table in own:
+            return ()
+        paths = likely_paths(own, table, self._context.graph, self._context.catalog)
+        if not paths:
+            raise UnsafeJoinError(table, f"No known join leads from {own[0]} to {table}.")
+        first, *others = paths
+        if not all(len(other) > len(first) and self._agree(first, other) for other in others):
+            raise AmbiguousJoinError(table, paths)
+        return first
+
+    def _agree(self, short: JoinPath, long: JoinPath) -> bool:
+        """Whether the long way never ends at another row than the short one, in today's data."""
+        trial = Rows(self._measure, self._context)
+        ends = []
+        for path in (short, long):
+            alias = trial._own_alias(path[0].table)
+            for key in path:
+                alias = trial._add_join(alias, key)
+            ends.append(alias)
+        differences: list[exp.Expr] = []
+        for name in short[-1].target_columns:
+            near, far = (self._column(alias, name) for alias in ends)
+            differences += [near.is_(exp.null()), near.neq(far)]
+        found = self._column(ends[1], long[-1].target_columns[0]).is_(exp.null()).not_()
+        add_conditions(trial.select, [found, exp.or_(*differences, copy=False)])
+        return self._never(trial.select)
+
+    def _join(self, start: exp.Identifier, key: ForeignKey) -> exp.Identifier:
+        if (start.name, key) in self._joined:
+            return self._joined[start.name, key]
+        filters = self._context.definitions.filters_on(self._context.table(key.target))
+        is_to_one = ends_on_primary_key(key, self._context.catalog) or self._is_unique(key, [])
+        # A table that keeps each row's history has one row to a key only under its filter.
+        if not is_to_one and not (filters and self._is_unique(key, [f.on(None) for f in filters])):
+            raise UnsafeJoinError(
+                key.target,
+                f"A row of {key.table} may match several rows of {key.target}, "
+                "so the join could count it more than once.",
+            )
+        alias = self._add_join(start, key)
+        conditions = [part for found in filters for part in conjuncts(found.on(alias))]
+        if conditions and is_to_one:
+            # What belongs to a hidden row is left out with it. What belongs to none is kept.
+            unmatched = self._column(alias, key.target_columns[0]).is_(exp.null())
+            add_conditions(self.select, [exp.or_(all_of(conditions), unmatched, copy=False)])
+        elif conditions:
+            join = self.select.args["joins"][-1]
+            join.set("on", all_of([*conjuncts(join.args["on"]), *conditions]))
+        return alias
+
+    def _add_join(self, start: exp.Identifier, key: ForeignKey) -> exp.Identifier:
+        if alias := self._joined.get((start.name, key)):
+            return alias
+        table = self._context.table(key.target)
+        names = chain([table.bare_name], (f"{table.bare_name}_{n}" for n in count(2)))
+        name = next(name for name in names if name.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        alias = self._joined[start.name, key] = self._context.name(name)
+        equalities: list[exp.Expr] = [
+            exp.EQ(this=self._column(alias, target), expression=self._column(start, column))
+            for column, target in zip(key.columns, key.target_columns, strict=True)
+        ]
+        source = self._context.source(table, alias if name != table.bare_name else None)
+        self.select.append("joins", exp.Join(this=source, side="LEFT", on=all_of(equalities)))
+        self.joins.append(key)
+        return alias
+
+    def _is_unique(self, key: ForeignKey, conditions: list[exp.Expr]) -> bool:
+        columns = [exp.Column(this=self._context.name(name)) for name in key.target_columns]
+        repeats = exp.Select(
+            from_=exp.From(this=self._context.source(self._context.table(key.target))),
+            group=exp.Group(expressions=columns),
+            having=exp.Having(this=exp.Count(this=exp.Star()) > 1),
+        )
+        add_conditions(repeats, [*conditions, *(c.is_(exp.null()).not_() for c in columns)])
+        return self._never(repeats)
+
+    def _never(self, query: exp.Select) -> bool:
+        query.set("expressions", [exp.Literal.number(1)])
+        try:
+            profiles = self._context.database.profiles
+            return not profiles.finds_a_row(render(query, self._context.dialect))
+        except QueryError:
+            return False
+
+    def _column(self, alias: exp.Identifier, name: str) -> exp.Column:
+        return exp.Column(this=self._context.name(name), table=alias.copy())
