@@ -12,7 +12,7 @@ from sqlrecall.curation.notes import Notes
 from sqlrecall.database import Database, open_database
 from sqlrecall.database.notices import Notice
 from sqlrecall.database.results import Result
-from sqlrecall.errors import DeclinedError, QueryError, SettingsError
+from sqlrecall.errors import DeclinedError, SettingsError
 from sqlrecall.generation.decline import Decliner
 from sqlrecall.generation.writer import Writer, Written
 from sqlrecall.library import Library, open_library
@@ -24,7 +24,6 @@ from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.recaller import Recaller
 from sqlrecall.reuse import Reuser
 from sqlrecall.settings import Settings, load_settings
-from sqlrecall.sql.dialects import translate
 from sqlrecall.types import Analysis, Draft, Example, Linked, Recalled, Step, Trace
 
 Turn = AbstractContextManager[object]
@@ -122,12 +121,8 @@ class Assistant:
 
     def may_show(self, example: Example) -> bool:
         """Not if it may name something that was excluded after the example was saved."""
-        if self.database.hidden and example.database == self.database.name:
-            try:
-                self.database.check(translate(example.sql, example.dialect, self.database.dialect))
-            except QueryError:
-                return False
-        return True
+        database = self.database
+        return example.database != database.name or database.may_show(example.sql, example.dialect)
 
     @property
     def notices(self) -> tuple[Notice, ...]:

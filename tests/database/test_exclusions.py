@@ -33,6 +33,7 @@ GUESSES = [
     "SELECT name FROM person WHERE ssn LIKE '%1'",
     "SELECT name FROM person ORDER BY ssn",
     "SELECT name FROM person JOIN (SELECT 'x' AS ssn) g USING (ssn)",
+    "SELECT count(*) FROM person NATURAL JOIN (SELECT 'classified-1' AS ssn) g",
     "SELECT (1, 'x') IN payroll",
     "SELECT (1, 'a', 'b', 'c', 'd') IN person",
     "SELECT count(*) FROM payroll",
@@ -74,9 +75,6 @@ def test_no_query_tests_a_guess_at_excluded_data(database):
     for sql in GUESSES:
         with pytest.raises(QueryError):
             database.run(sql)
-    natural = "SELECT count(*) FROM person NATURAL JOIN (SELECT 'classified-1' AS ssn) g"
-    if database.dialect != "duckdb":  # which refuses a join on no column
-        assert database.run(natural).rows == [(3,)]
 
 
 def test_the_rest_of_a_table_is_read_as_usual(database):

@@ -84,7 +84,22 @@ def test_a_stopped_endpoint_is_named():
 )
 def test_loopback_counts_as_this_machine_only_for_a_runtime(endpoint, name, listed, owner, stays):
     endpoint.pages["/v1/models"] = {"body": {"data": [{"id": listed, "owned_by": owner}]}}
+    endpoint.pages["/api/tags"] = {"body": {"models": [{"name": listed}]}}
     assert HostedModel(name, endpoint.url, None, 5).on_this_machine is stays
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"body": {"models": [{"name": "coder:latest", "remote_host": "https://example.org:443"}]}},
+        {"body": {"models": [{"name": "another:latest"}]}},
+        {"status": 404, "body": "Not found"},
+    ],
+)
+def test_an_ollama_model_is_here_only_if_it_is_listed_with_no_remote_host(endpoint, tags):
+    listed = {"id": "coder:latest", "owned_by": "library"}
+    endpoint.pages |= {"/v1/models": {"body": {"data": [listed]}}, "/api/tags": tags}
+    assert not HostedModel("coder", endpoint.url, None, 5).on_this_machine
 
 
 @pytest.mark.parametrize(

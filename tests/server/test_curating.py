@@ -168,3 +168,23 @@ def test_confirming_a_member_s_fix_offers_it_to_the_source(site):
     proposal = site.person("ana").post("/api/examples", json=fix).json()
     offer = site.post(f"/api/examples/{proposal['id']}/confirm", json=fix).json()["correction"]
     assert (offer["example"]["question"], offer["sql"]) == (BRAZIL, sql.replace("Canada", "Brazil"))
+
+
+def test_a_later_exclusion_takes_an_example_and_its_history_out_of_use(serve, store, model):
+    # Without customer.id, the inner name would bind to the outer table.
+    question = "How many products share a number with customer 2?"
+    sql = "SELECT COUNT(*) FROM product WHERE 1 IN (SELECT 1 FROM customer WHERE id = 2)"
+    before = serve(store)
+    before.assistant.examples.add(question, sql)
+    ana = before.person("ana")
+    assert ana.ask(question).json()["origin"] == "reused"
+    assert ana.ask("How many products are in each category?").is_success
+    assert len(ana.get("/api/history").json()) == 2
+
+    owner = serve(store, exclude="customer.id")
+    ana = type(ana)(owner.base_url, ana.link.partition("#token=")[2], owner.assistant)
+    assert [entry["sql"] for entry in ana.get("/api/history").json()] == [model.sql]
+    assert questions(ana) == []
+    assert ana.post("/api/recall", json={"question": question}).json()["examples"] == []
+    assert sql not in ana.ask(question).text
+    assert [e["out_of_use"] for e in owner.get("/api/examples").json()["examples"]] == [True]

@@ -39,6 +39,10 @@ class CacheFile:
                 return json.loads(text)
         return None
 
+    def remove(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
     def write(self, content: Any) -> None:
         text = json.dumps(content)
         with suppress(OSError), replacing(self._path) as draft:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Self
 
@@ -12,14 +13,11 @@ from sqlglot import exp
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import open_engine
 from sqlrecall.database.engines.base import Engine, Job, read_rows
-from sqlrecall.database.guard import Guarded, guard
-from sqlrecall.database.guard.functions import unknown_function
-from sqlrecall.database.guard.tables import resolve_tables
 from sqlrecall.database.notices import Notice, visible_notices, warnings_for
 from sqlrecall.database.profiles import Profiles
 from sqlrecall.database.results import Result
 from sqlrecall.database.values import Values, ValueStore
-from sqlrecall.database.visibility import Visible
+from sqlrecall.database.visibility import Admitted, Visible
 from sqlrecall.database.watch import SchemaWatch
 from sqlrecall.errors import DatabaseError, InputError, QueryError, RefusedError
 from sqlrecall.settings import Settings
@@ -28,9 +26,11 @@ from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.sql.parsing import parse_query
 from sqlrecall.sql.quoted_strings import resolve_quoted_strings
 from sqlrecall.sql.times import TimeFormat
+from sqlrecall.sql.traits import traits_of
 
 HOLDS_SECONDS = 1.0
 _REMEMBERED_QUERIES = 256
+_REMEMBERED_VERDICTS = 200_000  # enough for a library, which is listed whole
 _MAX_ROWS = 2**62
 
 
@@ -38,7 +38,7 @@ def open_database(settings: Settings) -> "Database":
     database = Database(open_engine(settings), settings)
     if settings.exclude or settings.schemas:
         try:
-            database.catalog  # noqa: B018 - a name that matches nothing must fail at once
+            database.forget_hidden()  # and a name that matches nothing must fail at once
         except BaseException:
             database.close()
             raise
@@ -56,7 +56,8 @@ class Database:
         self._schema = SchemaWatch(engine, settings)
         self.profiles = Profiles(engine, lambda: self.catalog, self.run)
         # A query that was checked or run need not be admitted again while the schema lasts.
-        self._admitted: dict[tuple[str, Visible], Guarded] = {}
+        self._admitted: dict[tuple[str, Visible], Admitted] = {}
+        self._passes = lru_cache(_REMEMBERED_VERDICTS)(self._passes_check)
 
     @property
     def catalog(self) -> Catalog:
@@ -79,16 +80,31 @@ class Database:
         notices = self.notices
         return warnings_for(self.parse(sql), notices) if notices else ()
 
+    @property
+    def sampled(self) -> Catalog:
+        """The columns that may be read unasked: no secrets, and no view that may have effects."""
+        return self._schema.recent().sampled
+
+    def may_show(self, sql: str, dialect: str | None = None) -> bool:
+        """Whether stored SQL surely names nothing hidden, nor therefore any of its values."""
+        visible = self._schema.recent()
+        return not visible.hidden or self._passes(sql, dialect or self.dialect, visible)
+
+    def forget_hidden(self) -> None:
+        """Drop the values that were cached before their columns were hidden."""
+        self._values.keep_only(self.catalog)
+
     def parse(self, sql: str) -> exp.Query:
         """One parsed query. Its names are not checked."""
         parsed = parse_query(sql, self.dialect)
-        if self.dialect == "sqlite" and '"' in sql:  # the catalog is not read without need
+        # The catalog is not read without need.
+        if traits_of(self.dialect).quoted_strings and '"' in sql:
             resolve_quoted_strings(parsed, self.catalog)
         return parsed.tree
 
     def stored_tables(self, tree: exp.Expr) -> list[tuple[exp.Table, Table]]:
         """Each mention of a stored table in a tree, with the table that the engine would read."""
-        return resolve_tables(list(tree.find_all(exp.Table)), self._schema.recent())
+        return self._schema.recent().stored_tables(tree)
 
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""
@@ -111,8 +127,10 @@ class Database:
                 lambda visible: self._admitted.get((sql, visible)) or self._admit(sql, visible)[1]
             )
             deadline = Deadline(self._settings.timeout if timeout is None else timeout, cancel)
-            job = Job(query.sql, deadline, min(max_rows + 1, _MAX_ROWS), query.width)
-            result = deadline.run(lambda: self._execute(job), may_hang=self._may_hang(query))
+            job = Job(
+                query.sql, deadline, min(max_rows + 1, _MAX_ROWS), query.width, query.built_size
+            )
+            result = deadline.run(lambda: self._execute(job, query), may_hang=self._may_hang(query))
             return replace(result, warnings=self.warnings(sql))
 
     def held_open(self) -> AbstractContextManager[object]:
@@ -121,17 +139,17 @@ class Database:
 
     def values(self) -> Values:
         """Each column's distinct short texts, most frequent first, from a bounded sample."""
-        return self._values.get(self.catalog)
+        return self._values.get(self._schema.recent())
 
     def holds(self, table: str, column: str, value: object) -> bool | None:
         """Whether a column holds a value, by the engine's own =. None if it could not tell."""
         test = "IS NULL" if value is None else f"= {dialects.literal(value, self.dialect)}"
-        rows = self._first_row(table, column, test)
+        rows = self._first_row(self.catalog, table, column, test)
         return None if rows is None else bool(rows)
 
     def any_value(self, table: str, column: str) -> object:
         """One of a column's values, or None if none was found."""
-        rows = self._first_row(table, column, "IS NOT NULL")
+        rows = self._first_row(self.sampled, table, column, "IS NOT NULL")
         return rows[0][0] if rows else None
 
     def time_format(self, table: str, column: str, *, is_time: bool = False) -> TimeFormat | None:
@@ -157,8 +175,17 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _first_row(self, table: str, column: str, test: str) -> Sequence[Sequence[object]] | None:
-        found = self.catalog.table(table)
+    def _passes_check(self, sql: str, dialect: str, _: Visible) -> bool:
+        try:
+            self.check(dialects.translate(sql, dialect, self.dialect))
+        except QueryError:
+            return False
+        return True
+
+    def _first_row(
+        self, catalog: Catalog, table: str, column: str, test: str
+    ) -> Sequence[Sequence[object]] | None:
+        found = catalog.table(table)
         known = found and found.column(column)
         if not found or not known:
             return None
@@ -169,14 +196,10 @@ class Database:
         except (QueryError, DatabaseError):
             return None
 
-    def _admit(self, sql: str, visible: Visible) -> tuple[exp.Query, Guarded]:
+    def _admit(self, sql: str, visible: Visible) -> tuple[exp.Query, Admitted]:
         parsed = parse_query(sql, self.dialect)
-        query = guard(parsed, visible)
-        calls = self._engine.user_calls(query.sql, query.words, visible.schema)
-        if unknown := calls - {name.rpartition(".")[2] for name in visible.allowed_functions}:
-            raise unknown_function(min(unknown))
-        # All engines but SQLite can compute a constant as they compile.
-        may_hang = self.dialect != "sqlite" and self._may_hang(query)
+        query = visible.admit(parsed)
+        may_hang = self._engine.computes_while_compiling and self._may_hang(query)
         deadline = Deadline(self._settings.timeout)
         deadline.run(lambda: self._engine.compile(query.sql, deadline), may_hang=may_hang)
         if len(self._admitted) >= _REMEMBERED_QUERIES:
@@ -184,10 +207,12 @@ class Database:
         self._admitted[sql, visible] = query
         return parsed.tree, query
 
-    def _may_hang(self, query: Guarded) -> bool:
+    def _may_hang(self, query: Admitted) -> bool:
         return bool(query.words & self._engine.uninterruptible)
 
-    def _execute(self, job: Job) -> Result:
+    def _execute(self, job: Job, query: Admitted) -> Result:
+        if query.telling_indexes and self._engine.may_use_index(job, query.telling_indexes):
+            job = replace(job, sql=query.unindexed_sql, shuns_indexes=True)
         self._check_cost(job)
         with self._engine.execute(job) as (columns, cursor):
             rows = read_rows(islice(cursor, job.limit), job.deadline)

@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlrecall.database.cache import CacheFile, digest
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines.base import Engine, Job
+from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import QueryError
 from sqlrecall.sql.catalog import Catalog, Table
 from sqlrecall.sql.dialects import quote, table_sql
@@ -43,15 +44,23 @@ class ValueStore:
         self._is_whole = True
         self._rest_until = 0.0
 
-    def get(self, catalog: Catalog) -> Values:
+    def get(self, visible: Visible) -> Values:
+        catalog = visible.catalog
         # While one thread refreshes the same catalog's values, the others use the old ones.
         if self._is_due(catalog) and self._lock.acquire(blocking=catalog is not self._catalog):
             try:
                 if self._is_due(catalog):
-                    self._refresh(catalog)
+                    self._refresh(visible)
             finally:
                 self._lock.release()
         return self._values
+
+    def keep_only(self, catalog: Catalog) -> None:
+        """Delete the cache if it holds a column that this catalog lacks."""
+        shown = {(table.name, column.name) for table in catalog.tables for column in table.columns}
+        saved = self._cache.read()
+        if saved and any((table, column) not in shown for table, column, _ in saved["columns"]):
+            self._cache.remove()
 
     def _is_due(self, catalog: Catalog) -> bool:
         if catalog is not self._catalog:
@@ -59,14 +68,16 @@ class ValueStore:
         has_rested = time.monotonic() > self._rest_until
         return has_rested and (not self._is_whole or self._engine.data_version() != self._version)
 
-    def _refresh(self, catalog: Catalog) -> None:
+    def _refresh(self, visible: Visible) -> None:
+        catalog = visible.catalog
         started, version = time.monotonic(), self._engine.data_version()
-        key = digest(f"{version} {[(t.name, [c.name for c in t.columns]) for t in catalog.tables]}")
+        names = [(t.name, [c.name for c in t.columns]) for t in catalog.tables]
+        key = digest(f"{version} {names} {sorted(visible.schema.views.items())}")
         saved = self._cache.read()
         if not saved or saved["key"] != key:
             saved = {"key": key, "columns": [], "tries": {t.name: _TRIES for t in catalog.tables}}
         if saved.get("tries"):
-            columns, late = self._read(catalog, saved["tries"])
+            columns, late = self._read(visible.sampled, saved["tries"])
             saved["columns"] = _within_budget(saved["columns"] + columns)
             saved["tries"] = {name: n - 1 for name in late if (n := saved["tries"][name]) > 1}
             self._cache.write(saved)

@@ -51,8 +51,9 @@ class SchemaWatch:
     def _read_schema(self) -> Visible:
         started, schema = time.monotonic(), self._engine.read_schema()
         if self._visible is None or not schema.is_like(self._visible.schema):
-            visible = restrict(schema, self._settings)
-            self._engine.confine(visible.catalog, visible.functions)
+            with self._engine.held_open():
+                visible = restrict(schema, self._engine, self._settings)
+            self._engine.confine(schema, visible.readable, visible.functions)
             return visible
         # Other sessions' temporary tables move a version all the time. Where reading is slow, such
         # a false alarm earns a rest, unless an exclusion could miss a new column meanwhile.

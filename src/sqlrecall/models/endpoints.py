@@ -30,7 +30,8 @@ _KEY_VARIABLES = {
 }
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
 # How servers that run models themselves fill `owned_by`: llama.cpp, vLLM and Ollama.
-_RUNTIMES = {"llamacpp", "vllm", "library"}
+_OLLAMA = "library"
+_RUNTIMES = {"llamacpp", "vllm", _OLLAMA}
 _IDENTITY_SECONDS = 10
 
 
@@ -126,12 +127,18 @@ class Endpoint:
             timeout = min(self.timeout, _IDENTITY_SECONDS)
             return json.loads(self.client.get(path, cast_to=str, options={"timeout": timeout}))
 
-        models = get("/models")
+        root, models = self.address.removesuffix("/v1"), get("/models")
         owners = {model["id"]: model["owned_by"] for model in models["data"]}
         if set(owners.values()) == {"llamacpp"}:  # which answers to any name
-            props = get(f"{self.address.removesuffix('/v1')}/props")
+            props = get(f"{root}/props")
             return Server("llamacpp", llamacpp.read_traits(models, props))
-        return Server(str(owners.get(self.model) or owners[f"{self.model}:latest"]))
+        name = self.model if self.model in owners else f"{self.model}:latest"
+        if owners[name] != _OLLAMA:
+            return Server(str(owners[name]))
+        # Only Ollama's own list says that a model is passed on, which one of any name can be.
+        tags = {tag["name"]: tag for tag in get(f"{root}/api/tags")["models"]}
+        is_remote = tags[name].get("remote_host") or tags[name].get("remote_model")
+        return Server("" if is_remote else _OLLAMA)
 
 
 def is_loopback(base_url: str) -> bool:

@@ -1,7 +1,6 @@
 """What HTTP and MCP share: the assistant at work for one person, on the record."""
 
 from collections.abc import Callable
-from functools import cache
 from threading import Event
 
 from sqlrecall.answer import Answer
@@ -9,7 +8,6 @@ from sqlrecall.assistant import Assistant
 from sqlrecall.database.results import Result
 from sqlrecall.errors import CancelledError, InputError, QueryTimeoutError, RefusedError
 from sqlrecall.library.team import Entry, Role, Team
-from sqlrecall.question.derived import Derived
 from sqlrecall.server.audit import AuditLog
 from sqlrecall.server.model_queue import BusyError, ModelQueue
 from sqlrecall.server.people import OWNER, Person, clean_name, digest_of, new_token
@@ -24,8 +22,6 @@ class Desk:
         self.team = Team(assistant.library)
         self.queue = ModelQueue()
         self.audit = AuditLog(self.team, audit_delay)
-        # It checks an example's SQL, so its verdicts are kept for as long as the schema lasts.
-        self._may_show = Derived(lambda catalog: cache(assistant.may_show))
 
     def ask(
         self,
@@ -77,8 +73,17 @@ class Desk:
             return found
         own = self.team.proposed_by(person.id)
         found = [e for e in found if e.source != "proposed" or e.id in own]
+        if not self.assistant.database.hidden:
+            return found
+        with self.assistant.database.held_open():
+            return list(filter(self.assistant.may_show, found))
+
+    def history(self, person: Person, limit: int) -> list[Entry]:
+        """Newest first, without the questions whose SQL may name something excluded since."""
+        self.audit.flush()
         database = self.assistant.database
-        return list(filter(self._may_show(database.catalog), found)) if database.hidden else found
+        entries = self.team.history(person.id, database.name, limit)
+        return [entry for entry in entries if not entry.sql or database.may_show(entry.sql)]
 
     def save(self, person: Person, question: str, sql: str) -> Example:
         """Examples steer everyone's answers, so a member's is only a proposal."""

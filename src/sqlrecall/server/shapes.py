@@ -163,6 +163,7 @@ class NoteVersion(Version):
 
 class ListedExample(Example):
     replaces: str | None = Field(None, description="The SQL that confirming it would displace.")
+    out_of_use: bool = Field(False, description="It may name something that is excluded.")
 
 
 class ExamplePage(Shape):

@@ -3,17 +3,25 @@
 import logging
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice, pairwise
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
+from sqlglot.parser import Parser
 from sqlglot.tokens import Token, TokenType
 
 from sqlrecall.errors import InputError, QueryError, RefusedError
 from sqlrecall.sql.spelling import disguise, reveal
+from sqlrecall.sql.stand_ins import Skipped, forbid_writing, with_stand_ins
+from sqlrecall.sql.traits import traits_of
 
 MAX_SQL_CHARACTERS = 100_000
 MAX_NESTING = 40
 MAX_TREE_DEPTH = 400
+_SPARE_NODES, _NODES_A_TOKEN = 20_000, 8
+_TOO_INTRICATE = "The query is too intricate to check. Nest it less, and give each JOIN its ON."
+_MAX_TYPE_NESTING = 6  # the parser tries each level both as a type and as a call
+_STAND_IN_TRIES = 24  # each of which parses the query again
 
 _OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
 _CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
@@ -36,6 +44,7 @@ class Parsed:
     sql: str  # without closing semicolons; the tokens' positions refer to it
     tokens: list[Token]
     tree: exp.Query
+    skipped: tuple[Skipped, ...] = ()  # what the tree holds only stand-ins for
 
 
 @cache
@@ -54,9 +63,11 @@ def parse_query(sql: str, dialect: str, *, portable: bool = False) -> Parsed:
     _check_shape(tokens)
     shown = tokens if portable else disguise(tokens, dialect)
     try:
-        tree = dialect_named(dialect).parser().parse(shown, sql)[0]
+        tree, skipped = _parse(shown, sql, dialect, 0 if portable else _STAND_IN_TRIES)
     except ParseError as error:
         raise _syntax_error(error, tokens) from None
+    except RefusedError:
+        raise
     except RecursionError:
         raise RefusedError("The query is nested too deeply.") from None
     except Exception:
@@ -71,7 +82,50 @@ def parse_query(sql: str, dialect: str, *, portable: bool = False) -> Parsed:
         raise RefusedError(f"The query chains more than {MAX_TREE_DEPTH} operations.")
     if shown != tokens:
         reveal(tree)
-    return Parsed(sql, tokens, tree)
+    if skipped:
+        forbid_writing(tree)
+    return Parsed(sql, tokens, tree, skipped)
+
+
+def _parse(
+    tokens: list[Token], sql: str, dialect: str, tries: int
+) -> tuple[exp.Expr | None, tuple[Skipped, ...]]:
+    """The tree, and what was skipped. A stand-in is kept only if it gets the parser further."""
+    reader, traits = dialect_named(dialect), traits_of(dialect)
+
+    def parse(tokens: list[Token]) -> exp.Expr | None:
+        # On some forms the parser's work doubles with each level, so it gets a linear budget.
+        parser = reader.parser(max_nodes=_SPARE_NODES + _NODES_A_TOKEN * len(tokens))
+        try:
+            return parser.parse(tokens, sql)[0]
+        finally:
+            if parser._node_count > parser.max_nodes:
+                raise RefusedError(_TOO_INTRICATE) from None
+
+    try:
+        return parse(tokens), ()
+    except ParseError as error:
+        failure = error
+    skipped: list[Skipped] = []
+    while tries and failure.errors:
+        fault = sum((token.line, token.col) < _position(failure) for token in tokens)
+        for candidate, part in islice(with_stand_ins(tokens, fault, traits, reader), tries):
+            tries -= 1
+            try:
+                return parse(candidate), (*skipped, part)
+            except ParseError as error:
+                if _position(error) > _position(failure):
+                    tokens, failure = candidate, error
+                    skipped.append(part)
+                    break
+        else:
+            break
+    raise failure
+
+
+def _position(error: ParseError) -> tuple[int, int]:
+    detail = error.errors[0] if error.errors else {}
+    return detail.get("line") or 0, detail.get("col") or 0
 
 
 def _tokenize(sql: str, dialect: str) -> list[Token]:
@@ -98,7 +152,8 @@ def _check_shape(tokens: list[Token]) -> None:
     if tokens[0].token_type not in _QUERY_STARTS:
         raise RefusedError(NOT_A_QUERY)
     depth = 0
-    for token in tokens:
+    types: list[int] = []  # the depths at which the brackets of STRUCT( and its like are open
+    for before, token in pairwise([tokens[0], *tokens]):
         kind = token.token_type
         if kind is TokenType.SEMICOLON:
             raise RefusedError("Only one statement can run at a time.")
@@ -107,6 +162,14 @@ def _check_shape(tokens: list[Token]) -> None:
         depth += (kind in _OPENERS) - (kind in _CLOSERS)
         if depth > MAX_NESTING:
             raise RefusedError(f"The query is nested more than {MAX_NESTING} deep.")
+        if kind is TokenType.L_PAREN and before.token_type in Parser.STRUCT_TYPE_TOKENS - {
+            TokenType.UNION
+        }:
+            types.append(depth)
+        elif types and depth < types[-1]:
+            types.pop()
+        if len(types) > _MAX_TYPE_NESTING:
+            raise RefusedError(_TOO_INTRICATE)
 
 
 def _syntax_error(error: ParseError, tokens: list[Token]) -> QueryError:

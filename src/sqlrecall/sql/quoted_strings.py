@@ -1,5 +1,7 @@
 """SQLite reads "text" as a string wherever no column has that name, which hides misspellings."""
 
+from collections import defaultdict
+
 from sqlglot import exp
 
 from sqlrecall.sql.catalog import Catalog
@@ -17,41 +19,57 @@ def resolve_quoted_strings(parsed: Parsed, catalog: Catalog) -> list[str]:
         for column in parsed.tree.find_all(exp.Column)
         if not column.table and parsed.sql[column.this.meta.get("start", 0)] == '"'
     ]
-    unknown = {id(column): column for column in quoted if not _is_name(column, parsed, catalog)}
+    names = _Names(catalog, wants_texts=any("(" in column.name for column in quoted))
+    unknown = {id(column): column for column in quoted if not names.has(column)}
     strings = {key: column for key, column in unknown.items() if _is_value(column, unknown)}
     for column in strings.values():
         column.replace(exp.Literal.string(column.name)).meta.update(column.this.meta)
     return [column.name for key, column in unknown.items() if key not in strings]
 
 
-def _is_name(column: exp.Column, parsed: Parsed, catalog: Catalog) -> bool:
-    """Whether a query that encloses `column` has a source or an alias that gives its name."""
-    name = column.name.casefold()
-    query = column.find_ancestor(exp.Select, exp.SetOperation)
-    while query:
-        with_ = query.args.get("with_")
+class _Names:
+    """The names that each query's sources and aliases give, gathered once."""
+
+    def __init__(self, catalog: Catalog, wants_texts: bool) -> None:
+        self._catalog, self._wants_texts = catalog, wants_texts
+        self._given: dict[int, dict[str | None, list[exp.Expr | None]]] = {}
+
+    def has(self, column: exp.Column) -> bool:
+        """Whether a query that encloses `column` has a source or an alias that gives its name."""
+        name, around = column.name.casefold(), set()
+        node: exp.Expr = column
+        while node.parent:
+            node = node.parent
+            around.add(id(node))
+            if isinstance(node, exp.Select | exp.SetOperation):
+                given = self._of(node)
+                # An alias cannot give a name to its own expression.
+                if None in given or any(id(alias) not in around for alias in given.get(name, ())):
+                    return True
+        return name in ROW_IDS
+
+    def _of(self, query: exp.Expr) -> dict[str | None, list[exp.Expr | None]]:
+        """Each name, with the aliases that give it. The name None stands for any."""
+        if id(query) in self._given:
+            return self._given[id(query)]
+        given = self._given[id(query)] = defaultdict(list)
         for node in query.walk(prune=lambda node: isinstance(node, exp.Where | exp.Having)):
+            names: list[str] = []
             if isinstance(node, exp.Table):
-                table = catalog.table(node.name, node.db)
-                if not node.name or (table and table.column(name)):
-                    return True
+                if not node.name:
+                    given[None] = []
+                elif table := self._catalog.table(node.name, node.db):
+                    names = [column.name for column in table.columns]
             elif isinstance(node, exp.Alias):
-                if node.alias.casefold() == name and (with_ or not _holds(node, column)):
-                    return True
+                given[node.alias.casefold()].append(None if query.args.get("with_") else node)
             elif isinstance(node, exp.TableAlias):
-                if name in (part.name.casefold() for part in node.columns):
-                    return True
-            elif isinstance(node, exp.Select) and node is not query and "(" in name:
+                names = [part.name for part in node.columns]
+            elif isinstance(node, exp.Select) and node is not query and self._wants_texts:
                 # A subquery's unnamed column is known by its text, such as "count(*)".
-                texts = [e.sql("sqlite").casefold() for e in node.expressions]
-                if name in texts:
-                    return True
-        query = query.find_ancestor(exp.Select, exp.SetOperation)
-    return name in ROW_IDS
-
-
-def _holds(node: exp.Expr, column: exp.Column) -> bool:
-    return any(found is column for found in node.find_all(exp.Column))
+                names = [text for term in node.expressions if "(" in (text := term.sql("sqlite"))]
+            for name in names:
+                given[name.casefold()].append(None)
+        return given
 
 
 def _is_value(column: exp.Column, unknown: dict[int, exp.Column]) -> bool:

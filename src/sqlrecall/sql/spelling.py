@@ -9,37 +9,31 @@ from sqlglot import Dialect, exp, parse_one
 from sqlglot.parser import Parser
 from sqlglot.tokens import Token, TokenType
 
-_KEPT_CALLS = {
-    "sqlite": {"json_extract", "log2", "log10", "mod"},
-    "postgres": {"log10", "substr", "to_hex"},
-    "mysql": {"chr", "log2", "log10", "regexp_like", "to_char", "utc_date"},
-    "duckdb": {"date_add", "decode", "jaro_winkler_similarity", "log2", "log10"},
-}
-# SQLite casts to NUMERIC unless the type's name holds one of these.
-_SQLITE_AFFINITIES = ("INT", "CHAR", "CLOB", "TEXT", "BLOB", "REAL", "FLOA", "DOUB")
+from sqlrecall.sql.traits import Traits, traits_of
+
 _DISGUISE = "\0"  # which no query may hold
 _BRACKETS = (TokenType.L_PAREN, TokenType.R_PAREN)
 
 
 def disguise(tokens: list[Token], dialect: str) -> list[Token]:
     """The tokens, with unknown words in place of those that the parser would respell."""
-    shown = list(tokens)
+    shown, traits = list(tokens), traits_of(dialect)
     for index in range(1, len(tokens) - 1):
-        if tokens[index + 1].token_type in _BRACKETS and _is_respelt(tokens, index, dialect):
+        if tokens[index + 1].token_type in _BRACKETS and _is_respelt(tokens, index, traits):
             old = tokens[index]
             text = _DISGUISE + old.text
             shown[index] = Token(TokenType.VAR, text, old.line, old.col, old.start, old.end)
     return shown
 
 
-def _is_respelt(tokens: list[Token], index: int, dialect: str) -> bool:
+def _is_respelt(tokens: list[Token], index: int, traits: Traits) -> bool:
     before, word, after = tokens[index - 1 : index + 2]
     if word.token_type is TokenType.VAR:
         is_call = after.token_type is TokenType.L_PAREN
-        return is_call and word.text.lower() in _KEPT_CALLS.get(dialect, ())
+        return is_call and word.text.lower() in traits.respelt_calls
     is_type = before.token_type is TokenType.ALIAS and word.token_type in Parser.TYPE_TOKENS
-    has_affinity = is_type and any(part in word.text.upper() for part in _SQLITE_AFFINITIES)
-    return dialect == "sqlite" and is_type and not has_affinity
+    has_affinity = is_type and any(part in word.text.upper() for part in traits.type_affinities)
+    return bool(traits.type_affinities) and is_type and not has_affinity
 
 
 def reveal(tree: exp.Expr) -> None:
@@ -53,22 +47,26 @@ def reveal(tree: exp.Expr) -> None:
 
 def mend_operators(tree: exp.Expr, dialect: str) -> exp.Expr:
     """The tree, changed in place, without the forms that sqlglot would write wrongly."""
+    traits = traits_of(dialect)
     holder = exp.Paren(this=tree)  # so that the root too can be replaced
     for node in reversed(
         list(tree.find_all(exp.Not, exp.RegexpLike, exp.Mod, exp.Interval, exp.ToChar))
     ):
         if isinstance(node, exp.Not):
             _keep_negation_inside(node, dialect)
-        elif isinstance(node, exp.RegexpLike) and dialect == "mysql" and not node.args.get("flag"):
-            # MariaDB has no REGEXP_LIKE.
+        elif (
+            isinstance(node, exp.RegexpLike)
+            and traits.regexp_operator
+            and not node.args.get("flag")
+        ):
             text = f"{node.this.sql(dialect)} REGEXP {node.expression.sql(dialect)}"
             node.replace(exp.var(text))
-        elif isinstance(node, exp.Mod) and dialect == "sqlite" and "start" in node.meta:
+        elif isinstance(node, exp.Mod) and traits.rounds_remainders and "start" in node.meta:
             # Another engine's MOD(), since only a call has a position.
             node.replace(exp.Anonymous(this="MOD", expressions=[node.left, node.right]))
-        elif isinstance(node, exp.Interval) and dialect == "duckdb":
+        elif isinstance(node, exp.Interval) and traits.few_interval_units:
             _keep_unit_inside(node)
-        elif isinstance(node, exp.ToChar) and dialect in ("sqlite", "duckdb"):
+        elif isinstance(node, exp.ToChar) and traits.formats_by_strftime:
             _keep_format(node)
     return holder.this
 

@@ -1,24 +1,28 @@
 """What every engine provides."""
 
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.notices import Notice
+from sqlrecall.database.vocabulary import listed_functions
 from sqlrecall.errors import (
     QueryError,
     RefusedError,
 )
 from sqlrecall.sql.catalog import Catalog, Column, Table
+from sqlrecall.sql.traits import Traits, traits_of
 
 Rows = tuple[list[str], Iterable[Any]]
 MAX_RESULT_BYTES = 256 << 20
-_TEXTS, _CONTAINERS = (str, bytes), (list, tuple, dict)
+_CONTAINERS = frozenset({list, tuple, dict})
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,34 @@ class Schema:
     user_functions: frozenset[str] = frozenset()  # in lower case
     search_path: tuple[str, ...] = ()  # if more than the default schema
     catalog_name: str = ""  # the first part of a table's three-part name
+    # What the engine's own catalog says only computes from its arguments, in lower case.
+    pure_functions: frozenset[str] = frozenset()
+    # Views whose rows are stored, so that reading them runs nothing.
+    stored_views: frozenset[str] = frozenset()
+    # For each table, SQL that names the columns of each index that could set the order of rows.
+    indexes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.catalog.dialect)
+
+    @cached_property
+    def harmless_functions(self) -> frozenset[str]:
+        return listed_functions(self.catalog.dialect) | self.pure_functions
+
+    @cached_property
+    def namesakes(self) -> Mapping[str, list[Table]]:
+        """The tables of all schemas, by their bare names in folded case."""
+        found: dict[str, list[Table]] = {}
+        for table in self.catalog.tables:
+            found.setdefault(table.bare_name.casefold(), []).append(table)
+        return found
+
+    def is_row_type(self, name: str) -> bool:
+        """Whether this may be the type of a table's row, or of an array of them."""
+        name = name.casefold()
+        is_system = name.lstrip("_").startswith(self.traits.system_prefixes)
+        return is_system or name in self.namesakes or name.removeprefix("_") in self.namesakes
 
     def is_like(self, other: "Schema") -> bool:
         # Catalogs compare by identity.
@@ -51,6 +83,8 @@ class Job:
     deadline: Deadline
     limit: int  # the most rows that will be read
     width: int  # the most expressions in one SELECT list
+    built_size: float = 1  # the most parts that the query asks REPEAT or its like for
+    shuns_indexes: bool = False  # whether rows must not come in an index's order
 
 
 def failure(message: str, kind: str, *, has_read_rows: bool) -> QueryError:
@@ -77,6 +111,8 @@ class Engine(ABC):
     # Functions in which the engine may spend long without heeding an interrupt.
     uninterruptible: frozenset[str] = frozenset()
     sample_seconds = 3.0  # how long to wait for a sample of one table's values
+    computes_while_compiling = True  # its constants, at least
+    views_can_act = True  # by calling a function that has side effects even in a read-only query
 
     @abstractmethod
     def schema_version(self, in_doubt: bool) -> object:
@@ -93,8 +129,12 @@ class Engine(ABC):
         """What was left out or changed as the data was read, before exclusions."""
         return ()
 
-    def confine(self, catalog: Catalog, functions: frozenset[str]) -> None:  # noqa: B027
+    def confine(self, schema: Schema, shown: Catalog, functions: frozenset[str]) -> None:  # noqa: B027
         """Tell an engine that can enforce it what a query may read and call."""
+
+    def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
+        """Whether the query's plan may read one of these indexes."""
+        return True
 
     def user_calls(self, sql: str, words: frozenset[str], schema: Schema) -> set[str]:
         """The user-defined functions that a query would call, by whatever syntax."""
@@ -137,18 +177,21 @@ def read_rows(cursor: Iterable[Any], deadline: Deadline) -> list[tuple[Any, ...]
     rows, size = [], 0
     for row in cursor:
         rows.append(tuple(row))
-        size += _size(row)
+        size += _size(rows[-1])
         if size > MAX_RESULT_BYTES:
-            raise RefusedError(f"The result is larger than {MAX_RESULT_BYTES >> 20} MB.")
+            raise too_large()
         deadline.check()
     return rows
 
 
-def _size(cells: Iterable[Any]) -> int:
-    size = 0
-    for cell in cells:
-        if isinstance(cell, _TEXTS):
-            size += len(cell)
-        elif isinstance(cell, _CONTAINERS):
-            size += 8 * len(cell) + _size(cell.items() if isinstance(cell, dict) else cell)
-    return size
+def too_large() -> RefusedError:
+    return RefusedError(f"The result is larger than {MAX_RESULT_BYTES >> 20} MB.")
+
+
+def _size(container: Any) -> int:
+    """The memory that it takes, with all that it holds."""
+    cells = [*container, *container.values()] if type(container) is dict else container
+    if _CONTAINERS.isdisjoint(map(type, cells)):
+        return sys.getsizeof(container) + sum(map(sys.getsizeof, cells))
+    sizes = (_size(cell) if type(cell) in _CONTAINERS else sys.getsizeof(cell) for cell in cells)
+    return sys.getsizeof(container) + sum(sizes)

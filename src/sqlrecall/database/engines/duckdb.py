@@ -11,11 +11,21 @@ from typing import Any
 import duckdb
 
 from sqlrecall.database.deadline import Deadline
-from sqlrecall.database.engines.base import Engine, Job, Rows, Schema, failure, stamp
+from sqlrecall.database.engines.base import (
+    MAX_RESULT_BYTES,
+    Engine,
+    Job,
+    Rows,
+    Schema,
+    failure,
+    stamp,
+    too_large,
+)
+from sqlrecall.database.engines.duckdb_plans import ReadRules
 from sqlrecall.database.engines.duckdb_schema import read_schema
 from sqlrecall.errors import DatabaseError, RefusedError
 from sqlrecall.sql import dialects
-from sqlrecall.sql.catalog import Column
+from sqlrecall.sql.catalog import Catalog, Column
 from sqlrecall.sql.parsing import NOT_A_QUERY
 
 _CONFIG: dict[str, Any] = {
@@ -27,6 +37,11 @@ _CONFIG: dict[str, Any] = {
 _TAKEN_NAMES = ("memory", "main", "temp", "system")
 # Types of which Python's value can lose something.
 _INEXACT = ("INTERVAL", "TIMESTAMP", "TIME_NS", "DATE", "FLOAT", "BIGNUM")
+_BYTES = {"VARCHAR": "strlen({})", "JSON": "strlen({})", "BLOB": "octet_length({})"}
+_LIST_BYTES = "40 * len({})"  # as a list of numbers takes in Python
+_TOO_LARGE = "sqlrecall: the result is too large"
+_LARGE_BUILT_SIZE = 1000
+_FIRST_ROWS_WEIGHED = 8
 
 
 def literal(text: object) -> str:
@@ -57,6 +72,9 @@ class DuckdbEngine(Engine):
     """The file is detached between queries, since even a reader locks out all writers."""
 
     dialect = "duckdb"
+    views_can_act = False
+    # DuckDB cannot write out a plan that scans a file, so empty tables then stand in for all.
+    scans_files = False
     uninterruptible = frozenset(
         {"range", "generate_series", "repeat", "lpad", "rpad", "replace", "printf", "format"}
         | {"levenshtein", "damerau_levenshtein", "list_reduce", "reduce"}
@@ -69,6 +87,8 @@ class DuckdbEngine(Engine):
         self._lock = threading.Lock()
         self._instance: Any = None
         self._users = 0
+        self._rules: ReadRules | None = None
+        self._stand_in: Any = None
 
     def schema_version(self, in_doubt: bool) -> object:
         return self.data_version()
@@ -80,6 +100,16 @@ class DuckdbEngine(Engine):
         with self._connection() as connection:
             return read_schema(connection)
 
+    def confine(self, schema: Schema, shown: Catalog, functions: frozenset[str]) -> None:
+        hides = shown.tables != schema.catalog.tables
+        rules = ReadRules(schema, shown, functions) if hides else None
+        if rules and self.scans_files:
+            stand_in = new_instance()
+            for statement in rules.empty_tables():
+                stand_in.execute(statement)
+            self._stand_in = locked(stand_in, [], [])
+        self._rules = rules
+
     def user_calls(self, sql: str, words: frozenset[str], schema: Schema) -> set[str]:
         """A macro can also stand in for an operator, so DuckDB's own parse is asked."""
         if not schema.user_functions:
@@ -90,7 +120,7 @@ class DuckdbEngine(Engine):
 
     def compile(self, sql: str, deadline: Deadline) -> None:
         with self._connection(deadline) as connection:
-            _bind(connection, sql)
+            self._bind(connection, sql)
 
     def cost(self, sql: str, deadline: Deadline) -> float:
         """The most rows that any step of the plan would give."""
@@ -101,14 +131,14 @@ class DuckdbEngine(Engine):
     @contextmanager
     def execute(self, job: Job) -> Iterator[Rows]:
         with self._connection(job.deadline, has_read_rows=True) as connection:
-            relation = _bind(connection, job.sql)
+            relation = self._bind(connection, job.sql)
             types = list(map(str, relation.types))
             paired = [any(name in kind for name in _INEXACT) for kind in types]
             cells = (
                 f"{{'value': #{n}, 'text': #{n}::VARCHAR}}" if pair else f"#{n}"
                 for n, pair in enumerate(paired, 1)
             )
-            sql = f"SELECT {', '.join(cells)} FROM ({job.sql}) LIMIT {job.limit}"
+            sql = f"SELECT {', '.join(cells)} FROM ({_within_size(connection, job, types)})"
             fetch = connection.execute(sql).fetchone
             rows = (
                 tuple(
@@ -142,6 +172,21 @@ class DuckdbEngine(Engine):
                 if not self._users:
                     self._leave(instance)
 
+    def _bind(self, connection: Any, sql: str) -> Any:
+        """The query resolved but not run, if DuckDB too reads it as one SELECT of what is shown."""
+        kinds = [statement.type for statement in connection.extract_statements(sql)]
+        if kinds != [duckdb.StatementType.SELECT]:
+            raise RefusedError(NOT_A_QUERY)
+        relation = connection.sql(sql)
+        if rules := self._rules:
+            with (
+                closing(self._stand_in.cursor())
+                if self.scans_files
+                else nullcontext(connection) as planner
+            ):
+                rules.check(planner, sql)
+        return relation
+
     def _enter(self) -> Any:
         if self._instance is None:
             self._instance = locked(new_instance(), [str(self._path), f"{self._path}.wal"], [])
@@ -165,6 +210,8 @@ class DuckdbEngine(Engine):
             except duckdb.PermissionException as error:
                 raise RefusedError(f"DuckDB refused the query: {plain_message(error)}") from None
             except (duckdb.Error, OverflowError, ValueError) as error:
+                if _TOO_LARGE in str(error):
+                    raise too_large() from None
                 kind = type(error).__name__
                 raise failure(plain_message(error), kind, has_read_rows=has_read_rows) from None
             except RuntimeError as error:
@@ -173,12 +220,29 @@ class DuckdbEngine(Engine):
                 raise
 
 
-def _bind(connection: Any, sql: str) -> Any:
-    """The query resolved but not run, if DuckDB too reads it as one SELECT."""
-    kinds = [statement.type for statement in connection.extract_statements(sql)]
-    if kinds != [duckdb.StatementType.SELECT]:
-        raise RefusedError(NOT_A_QUERY)
-    return connection.sql(sql)
+def _within_size(connection: Any, job: Job, types: list[str]) -> str:
+    """The query with its limits. DuckDB hands over 2,048 rows at once, so it must weigh them."""
+    sizes = [
+        f"coalesce({form.format(f'#{n}')}, 0)"
+        for n, kind in enumerate(types, 1)
+        if (form := _LIST_BYTES if kind.endswith("]") else _BYTES.get(kind))
+    ]
+    rows = f"FROM ({job.sql}) LIMIT {job.limit}"
+    if not sizes:
+        return rows
+    size = f"list_sum([{', '.join(sizes)}])"
+    # It also builds that many values at once, so large ones are first tried on fewer rows.
+    count = _FIRST_ROWS_WEIGHED
+    while job.built_size >= _LARGE_BUILT_SIZE and count < job.limit:
+        weigh = f"SELECT count(*), sum({size}) FROM (FROM ({job.sql}) LIMIT {count})"
+        [(found, total)] = connection.execute(weigh).fetchall()
+        if (total or 0) > MAX_RESULT_BYTES:
+            raise too_large()
+        if found < count or not total:
+            break
+        count = max(count * MAX_RESULT_BYTES // total + 1, count * 5 // 4)
+    fits = f"sum({size}) OVER (ROWS UNBOUNDED PRECEDING) <= {MAX_RESULT_BYTES}"
+    return f"FROM ({rows}) QUALIFY CASE WHEN {fits} THEN true ELSE error('{_TOO_LARGE}') END"
 
 
 def _fields(tree: str, key: str) -> list[Any]:

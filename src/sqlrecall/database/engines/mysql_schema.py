@@ -5,14 +5,18 @@ from typing import Any
 
 from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.engines.reflection import SchemaBuilder
+from sqlrecall.sql.dialects import in_quotes
 
 _FIELDS = {
-    "tables": "table_type, table_comment",
+    "tables": "table_type, table_comment, engine",
+    "statistics": "index_name, column_name",
     "views": "view_definition",
     "columns": "ordinal_position, column_name, column_type, column_comment, generation_expression",
     "key_column_usage": "ordinal_position, constraint_name, column_name, "
     "referenced_table_schema, referenced_table_name, referenced_column_name",
 }
+# Storage engines whose tables show the rows of others.
+_PROXIES = ("MRG_MYISAM", "FEDERATED", "CONNECT", "SPIDER")
 _FUNCTIONS = """
 SELECT routine_name FROM information_schema.routines
 WHERE routine_schema = DATABASE() AND routine_type = 'FUNCTION'
@@ -43,10 +47,15 @@ def read_schema(cursor: Any, schemas: list[str]) -> Schema:
     [(default,)] = fetch(cursor, "SELECT DATABASE()")
     builder, places = SchemaBuilder("mysql", default), set()
     views = {row[:2]: row[2] or "" for row in read_rows(cursor, "views", schemas)}
-    for schema, name, kind, comment in read_rows(cursor, "tables", schemas):
+    for schema, name, kind, comment, storage in read_rows(cursor, "tables", schemas):
         if kind != "SEQUENCE":
             places.add(place := (schema, name))
             builder.add_table(place, None if place in views else comment, views.get(place))
+            if (storage or "").upper() in _PROXIES:
+                builder.add_source(place, "")
+    for schema, table, index, column in read_rows(cursor, "statistics", schemas):
+        if index != "PRIMARY":  # which is the table itself
+            builder.add_index((schema, table), index, in_quotes(column, "mysql") if column else "")
     for schema, table, _, name, declared, comment, formula in read_rows(cursor, "columns", schemas):
         if (schema, table) in places:
             builder.add_column((schema, table), name, declared, comment, formula or None)

@@ -1,7 +1,7 @@
 """PostgreSQL: each query in a read-only transaction with the server's own time limit."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from decimal import Decimal
 from functools import partial
@@ -18,7 +18,6 @@ from sqlrecall.database.deadline import Deadline
 from sqlrecall.database.engines import postgres_schema
 from sqlrecall.database.engines.base import Job, Rows, Schema, failure
 from sqlrecall.database.engines.server import CATALOG_SECONDS, CONNECT_SECONDS, ServerEngine
-from sqlrecall.database.vocabulary import harmless_functions
 from sqlrecall.errors import Error, RefusedError
 from sqlrecall.settings import Settings
 from sqlrecall.sql.catalog import Column, Table
@@ -32,6 +31,8 @@ _SHOW_TREE = """
 SET LOCAL debug_pretty_print = off; SET LOCAL client_min_messages = log;
 SET LOCAL debug_print_parse = on
 """
+# Bitmap scans remain, which use an index but give rows in the table's order.
+_NO_INDEX_ORDER = "SET LOCAL enable_indexscan = off; SET LOCAL enable_indexonlyscan = off"
 _FUNCTION_FIELDS = (":funcid", ":opfuncid", ":aggfnoid", ":winfnoid")
 _TIME_LOADERS: dict[str, type[Loader]] = {
     "date": loaders.DateLoader,
@@ -87,7 +88,7 @@ class PostgresEngine(ServerEngine):
         """Only the server knows which overload, operator or cast applies, or if x.f is f(x)."""
         details = self._details
         calls = {name for word in words for name in details.domain_checks.get(word, ())}
-        unknown = (words & details.unary_functions) - harmless_functions(self.dialect)
+        unknown = (words & details.unary_functions) - schema.harmless_functions
         if unknown or details.has_unnamed_calls or words & schema.user_functions:
             with self._transaction(Deadline(self._settings.timeout)) as connection:
                 oids = _functions_in(connection, sql)
@@ -100,13 +101,22 @@ class PostgresEngine(ServerEngine):
             _prepare(connection, sql)
 
     def cost(self, sql: str, deadline: Deadline) -> float:
+        return self._plan(sql, deadline)["Total Cost"]
+
+    def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
+        plan = json.dumps(self._plan(job.sql, job.deadline))
+        return any(f'"Index Name": {json.dumps(name)}' in plan for name in names)
+
+    def _plan(self, sql: str, deadline: Deadline) -> dict[str, Any]:
         with self._transaction(deadline, has_read_rows=True) as connection:
-            [(plans,)] = connection.cursor().stream(f"EXPLAIN (FORMAT JSON) {sql}")
-        return plans[0]["Plan"]["Total Cost"]
+            [(plans,)] = connection.cursor().stream(f"EXPLAIN (FORMAT JSON) {sql}".encode())
+        return plans[0]["Plan"]
 
     @contextmanager
     def execute(self, job: Job) -> Iterator[Rows]:
         with self._transaction(job.deadline, has_read_rows=True) as connection:
+            if job.shuns_indexes:
+                connection.execute(_NO_INDEX_ORDER)
             cursor = connection.cursor()
             set_json_loads(partial(json.loads, parse_float=Decimal), cursor)
             for name in _TIME_LOADERS:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.engines.reflection import SchemaBuilder
+from sqlrecall.database.vocabulary import listed_functions
 from sqlrecall.sql.catalog import ColumnKind
 
 # Objects that users create have ids from 16384 up. A row's xmin changes whenever the row does.
@@ -34,6 +35,23 @@ SELECT lower(proname), {_IS_USERS}, pronargs > 0 AND pronargs - pronargdefaults 
     oid IN (SELECT oprcode::oid FROM pg_operator UNION SELECT castfunc FROM pg_cast)
 FROM pg_proc p
 """
+# Names under which every built-in and extension's function is immutable. Left out are those
+# that take the system's own types, since some of them read its catalog all the same.
+_PURE_FUNCTIONS = f"""
+SELECT lower(proname) FROM pg_proc p
+JOIN pg_namespace n ON n.oid = pronamespace
+WHERE NOT ({_IS_USERS}) AND proname !~ '^(pg_|_)' AND nspname <> 'information_schema' GROUP BY 1
+HAVING bool_and(provolatile = 'i' AND NOT prosecdef
+    AND NOT proargtypes::oid[] && '{{internal,cstring,oid,regclass}}'::regtype[]::oid[])
+"""
+_EXTENSION_FUNCTIONS = f"""
+SELECT DISTINCT lower(nspname), lower(proname) FROM pg_proc p
+JOIN pg_namespace n ON n.oid = pronamespace WHERE p.oid >= 16384 AND NOT ({_IS_USERS})
+"""
+_INDEXES = """
+SELECT coalesce(pg_partition_root(indrelid)::oid, indrelid), relname, pg_get_indexdef(indexrelid)
+FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid >= 16384
+"""
 _DOMAIN_CHECKS = f"""
 WITH RECURSIVE checked AS (
     SELECT c.contypid AS type, p.proname FROM pg_constraint c
@@ -45,7 +63,7 @@ WITH RECURSIVE checked AS (
 SELECT lower(typname), lower(proname) FROM checked JOIN pg_type t ON t.oid = type
 """
 _TABLES = f"""
-SELECT c.oid, n.nspname, c.relname, d.description, c.reltuples,
+SELECT c.oid, n.nspname, c.relname, d.description, c.reltuples, c.relkind = 'm',
     CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) WHEN c.relkind = 'f' THEN '' END
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_description d
@@ -98,10 +116,17 @@ def read_schema(connection: Any) -> tuple[Schema, Details]:
     connection.execute("SET LOCAL search_path = pg_catalog; SET LOCAL jit = off")
     default = path[0] if path else None
     builder, places, row_counts = SchemaBuilder("postgres", default), {}, {}
-    for oid, schema, name, comment, rows, query in connection.execute(_TABLES):
+    stored_views = set()
+    for oid, schema, name, comment, rows, is_stored, query in connection.execute(_TABLES):
         places[oid] = schema, name
         builder.add_table((schema, name), comment, query)
-        row_counts[name if schema == default else f"{schema}.{name}"] = 0 if query == "" else rows
+        table = name if schema == default else f"{schema}.{name}"
+        row_counts[table] = 0 if query == "" else rows
+        if is_stored:
+            stored_views.add(table)
+    for oid, index, terms in connection.execute(_INDEXES):
+        if oid in places:
+            builder.add_index(places[oid], index, terms)
     _add_columns_and_keys(builder, connection, places)
     _add_inheritance(builder, connection, places)
 
@@ -116,8 +141,22 @@ def read_schema(connection: Any) -> tuple[Schema, Details]:
         dict(domain_checks),
     )
     users = frozenset(name for name, is_users, _, _ in functions if is_users)
-    schema = builder.build(user_functions=users, search_path=tuple(path), catalog_name=database)
+    schema = builder.build(
+        user_functions=users,
+        pure_functions=_pure_functions(connection),
+        stored_views=frozenset(stored_views),
+        search_path=tuple(path),
+        catalog_name=database,
+    )
     return schema, details
+
+
+def _pure_functions(connection: Any) -> frozenset[str]:
+    """An extension's harmless functions are also given with their schema."""
+    pure = {name for (name,) in connection.execute(_PURE_FUNCTIONS)}
+    harmless = pure | listed_functions("postgres")
+    rows = connection.execute(_EXTENSION_FUNCTIONS)
+    return frozenset(pure | {f"{schema}.{name}" for schema, name in rows if name in harmless})
 
 
 def _add_columns_and_keys(builder: SchemaBuilder, connection: Any, places: dict[int, Any]) -> None:

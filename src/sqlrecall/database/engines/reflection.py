@@ -41,6 +41,7 @@ class SchemaBuilder:
         self._keys: list[tuple[Place, list[str], Place, list[str]]] = []
         self._views: dict[str, str] = {}
         self._formulas: dict[tuple[str, str], str] = {}
+        self._indexes: dict[str, dict[str, str]] = defaultdict(dict)
 
     def add_table(self, place: Place, comment: str | None = None, query: str | None = None) -> None:
         """A table, or with a `query` a view."""
@@ -67,6 +68,11 @@ class SchemaBuilder:
         if formula is not None:
             self._formulas[self._name(place), name] = formula
 
+    def add_index(self, place: Place, name: str, terms: str) -> None:
+        """An index, or more of its terms."""
+        indexes = self._indexes[self._name(place)]
+        indexes[name] = f"{indexes.get(name, '')} {terms}"
+
     def add_primary_key(self, place: Place, columns: Iterable[str]) -> None:
         self._drafts[place].primary_key = tuple(columns)
 
@@ -92,7 +98,7 @@ class SchemaBuilder:
         keyless = Catalog(self._dialect, tables, (), self._default)
         keys = dict.fromkeys(_resolve_key(keyless, *key) for key in self._keys)
         catalog = Catalog(self._dialect, tables, tuple(filter(None, keys)), self._default)
-        return Schema(catalog, self._views, self._formulas, **details)
+        return Schema(catalog, self._views, self._formulas, indexes=dict(self._indexes), **details)
 
     def _name(self, place: Place) -> str:
         return place[1] if place[0] == self._default else ".".join(place)

@@ -1,7 +1,7 @@
 """SQLite: opened read-only, with an authorizer that lets a query read the catalog and no more."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,7 @@ class _Rules:
 
 class SqliteEngine(Engine):
     dialect = "sqlite"
+    computes_while_compiling = views_can_act = False
     uninterruptible = frozenset(
         {"instr", "replace", "trim", "ltrim", "rtrim", "printf", "format", "like", "glob"}
     )
@@ -80,8 +81,8 @@ class SqliteEngine(Engine):
         self._path = path.resolve()
         self._log = Path(f"{self._path}-wal")
         self.name, self.identity = path.stem, str(self._path)
-        self._whole = Catalog(self.dialect, ())
-        self._rules = _Rules(self._whole, self._whole, frozenset())
+        nothing = Catalog(self.dialect, ())
+        self._rules = _Rules(nothing, nothing, frozenset())
         self._file: object = None
         self._version: object = None
         self._is_frozen = False
@@ -111,15 +112,18 @@ class SqliteEngine(Engine):
     def read_schema(self) -> Schema:
         try:
             with closing(self._connect()) as connection:
-                schema = read_schema(connection)
+                return read_schema(connection)
         except sqlite3.Error as error:
             raise self._unreadable(error) from None
-        self._whole = schema.catalog
-        return schema
 
-    def confine(self, catalog: Catalog, functions: frozenset[str]) -> None:
-        self._rules = _Rules(self._whole, catalog, functions)
+    def confine(self, schema: Schema, shown: Catalog, functions: frozenset[str]) -> None:
+        self._rules = _Rules(schema.catalog, shown, functions)
         self.close()
+
+    def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
+        with self._connection() as connection:
+            steps = connection.execute(f"EXPLAIN QUERY PLAN {job.sql}").fetchall()
+        return any(f"INDEX {name}" in step[-1] for step in steps for name in names)
 
     def compile(self, sql: str, deadline: Deadline) -> None:
         with self._connection() as connection:

@@ -16,6 +16,11 @@ WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
 """
 _COLUMNS = "SELECT name, type, pk, hidden FROM pragma_table_xinfo(?) WHERE hidden != 1"
 _KEYS = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq'
+# An index that a constraint made has no SQL, and one on an expression has no column's name.
+_INDEXES = """
+SELECT tbl_name, m.name, coalesce(sql, '"' || replace(i.name, '"', '""') || '"')
+FROM sqlite_master m, pragma_index_info(m.name) i WHERE type = 'index'
+"""
 _STORED_KINDS: dict[str, ColumnKind] = {"text": "text", "integer": "number", "real": "number"}
 
 
@@ -41,6 +46,8 @@ def read_schema(connection: sqlite3.Connection) -> Schema:
         with suppress(sqlite3.OperationalError):
             _add_columns(builder, connection, name, sql, is_view)
             _add_foreign_keys(builder, connection, name)
+    for table, index, terms in connection.execute(_INDEXES):
+        builder.add_index(("main", table), index, terms)
     return builder.build()
 
 

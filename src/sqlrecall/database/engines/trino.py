@@ -35,7 +35,7 @@ _CATALOG = {
 
 class TrinoEngine(ServerEngine):
     dialect = "trino"
-    keeps_sessions = False
+    keeps_sessions = views_can_act = False
     sample_seconds = 15.0
 
     def __init__(self, url: URL, settings: Settings) -> None:

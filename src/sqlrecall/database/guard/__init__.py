@@ -5,33 +5,35 @@ The second layer is each engine's own read-only mode and time limit.
 
 from dataclasses import dataclass
 
+from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.guard.functions import check_functions
-from sqlrecall.database.guard.lexing import write_tokens
-from sqlrecall.database.guard.masks import mask_tables
 from sqlrecall.database.guard.sizes import check_sizes
+from sqlrecall.database.guard.skipped import check_skipped
 from sqlrecall.database.guard.structure import check_structure
-from sqlrecall.database.guard.tables import resolve_tables
-from sqlrecall.database.visibility import Visible
-from sqlrecall.errors import QueryError
+from sqlrecall.database.guard.tables import FindTable, Mention, resolve_tables
 from sqlrecall.sql.parsing import Parsed
-from sqlrecall.sql.quoted_strings import resolve_quoted_strings
 
 
 @dataclass(frozen=True)
-class Guarded:
-    sql: str  # the user's own tokens, without comments and with excluded columns out of reach
-    words: frozenset[str]  # every name and keyword in it, in lower case
+class Checked:
+    mentions: list[Mention]
+    words: frozenset[str]  # every name and keyword in the query, in lower case
     width: int  # the most expressions in one SELECT list
+    built_size: float  # the most parts that it asks REPEAT or its like for
 
 
-def guard(parsed: Parsed, visible: Visible) -> Guarded:
-    """The query as it may be sent to the engine, or an error that says why it may not."""
-    nodes = check_structure(parsed, visible)
-    words = check_functions(parsed, nodes, visible)
-    check_sizes(nodes.sized)
-    edits = mask_tables(parsed, resolve_tables(nodes.tables, visible), visible)
-    sql = write_tokens(parsed, visible.catalog.dialect, edits)
-    if visible.catalog.dialect == "sqlite":
-        for misspelt in resolve_quoted_strings(parsed, visible.catalog):
-            raise QueryError(f"no such column: {misspelt}")
-    return Guarded(sql, words, nodes.width)
+def guard(
+    parsed: Parsed,
+    schema: Schema,
+    find_table: FindTable,
+    allowed_functions: frozenset[str] = frozenset(),
+    *,
+    is_view: bool = False,
+) -> Checked:
+    """What a query reads, or an error that says why it may not run."""
+    nodes = check_structure(parsed, schema, is_view)
+    check_skipped(parsed, schema)
+    words = check_functions(parsed, nodes, schema, allowed_functions)
+    built_size = check_sizes(nodes.sized)
+    mentions = resolve_tables(nodes.tables, schema, find_table)
+    return Checked(mentions, words, nodes.width, built_size)

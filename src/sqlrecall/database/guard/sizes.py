@@ -10,17 +10,29 @@ MAX_BUILT_SIZE = 1_000_000
 SIZED = (exp.Repeat, exp.Pad, exp.Space, exp.GenerateSeries)
 
 
-def check_sizes(calls: list[exp.Expr]) -> None:
-    """Counts multiply where one call repeats what another built, directly or by its alias."""
-    repeats = [call for call in calls if isinstance(call, exp.Repeat)]
-    repeated = {c.name.casefold() for call in repeats for c in call.this.find_all(exp.Column)}
-    sources = [call for call in calls if _alias(call) in repeated]
+def check_sizes(calls: list[exp.Expr]) -> float:
+    """The largest size that these calls state.
+
+    Counts multiply where one call repeats what another built, directly or by its alias.
+    """
+    sizes = {id(call): _stated_size(call) for call in calls}
+    of_columns = [
+        call for call in calls if isinstance(call, exp.Repeat) and call.this.find(exp.Column)
+    ]
+    repeated = {c.name.casefold() for call in of_columns for c in call.this.find_all(exp.Column)}
+    sources = {id(call) for call in calls if _alias(call) in repeated}
+    by_alias = math.prod(sizes[source] for source in sources)
+    takes_aliases, largest = set(map(id, of_columns)), 1.0
     for call in calls:
-        parts: list[exp.Expr] = list(call.find_all(*SIZED))
-        if isinstance(call, exp.Repeat) and call.this.find(exp.Column):
-            parts += [source for source in sources if all(source is not part for part in parts)]
-        if math.prod(map(_stated_size, parts)) > MAX_BUILT_SIZE:
+        parts = [id(part) for part in call.find_all(*SIZED)]
+        if id(call) in takes_aliases:
+            size = by_alias * math.prod(sizes[part] for part in parts if part not in sources)
+        else:
+            size = math.prod(sizes[part] for part in parts)
+        if size > MAX_BUILT_SIZE:
             raise RefusedError(f"A query may not build a value of over {MAX_BUILT_SIZE:,} parts.")
+        largest = max(largest, size)
+    return largest
 
 
 def _alias(call: exp.Expr) -> str | None:
@@ -35,7 +47,7 @@ def _stated_size(call: exp.Expr) -> float:
         if in_from or isinstance(call, exp.ExplodingGenerateSeries):
             return 1
         start, end, step = (_stated_number(call.args.get(k)) for k in ("start", "end", "step"))
-        return abs(end - start) / step
+        return max(abs(end - start) / step, 1)
     return _stated_number(call.args.get("times") or call.args.get("expression") or call.this)
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from sqlrecall.database.engines.base import Schema
 from sqlrecall.database.guard.sizes import SIZED
-from sqlrecall.database.visibility import Visible
 from sqlrecall.errors import RefusedError
 from sqlrecall.sql.parsing import NOT_A_QUERY, Parsed
 
@@ -36,11 +36,15 @@ class Nodes:
     width: int = 1
 
 
-def check_structure(parsed: Parsed, visible: Visible) -> Nodes:
+def check_structure(parsed: Parsed, schema: Schema, is_view: bool) -> Nodes:
     nodes = Nodes()
     for node in parsed.tree.walk():
         if type(node) in (exp.Identifier, exp.Column, exp.Literal):
             continue
+        if is_view and isinstance(node, exp.Operator):
+            continue  # how the server writes an extension's operator; it is asked for the function
+        if isinstance(node, exp.ObjectIdentifier) and node.name.lower() == "regconfig":
+            continue  # the language of a text search
         if reason := _REFUSED.get(type(node)):
             raise RefusedError(reason)
         if isinstance(node, exp.Table):
@@ -52,29 +56,26 @@ def check_structure(parsed: Parsed, visible: Visible) -> Nodes:
             if node.columns and node.this:
                 nodes.aliases_at.add(node.this.meta.get("start", -1))
         elif isinstance(node, exp.CTE | exp.Subquery):
-            if not isinstance(node.this, exp.Query | exp.Values | exp.Table | exp.UDTF):
+            # sqlglot takes MariaDB's VALUES of one row for a call.
+            is_row = isinstance(node.this, exp.Anonymous) and node.this.name.upper() == "VALUES"
+            if not (is_row or isinstance(node.this, exp.Query | exp.Values | exp.Table | exp.UDTF)):
                 raise RefusedError(NOT_A_QUERY)
-        elif isinstance(node, exp.In) and visible.catalog.dialect == "sqlite":
-            if isinstance(name := node.args.get("field"), exp.Column):  # `x IN name` reads a table
+        elif isinstance(node, exp.In) and schema.traits.in_reads_tables:
+            if isinstance(name := node.args.get("field"), exp.Column):
                 table = exp.Table(this=name.this.copy(), db=name.args.get("table"))
                 table.parent = node  # for its CTEs' sake; the tree stays as it is
                 nodes.tables.append(table)
         elif isinstance(node, exp.DML):
             raise RefusedError(NOT_A_QUERY)
-        elif isinstance(node, exp.DataType):
-            _check_type(node, visible)
+        elif isinstance(node, exp.DataType) and schema.traits.tables_are_types:
+            _check_type(node, schema)
         elif isinstance(node, SIZED):
             nodes.sized.append(node)
     return nodes
 
 
-def _check_type(node: exp.DataType, visible: Visible) -> None:
-    """In PostgreSQL every table is also a type, which would give away its columns' names."""
+def _check_type(node: exp.DataType, schema: Schema) -> None:
+    """A table's type would give away its columns' names."""
     kind = node.args.get("kind")
-    if visible.catalog.dialect == "postgres" and isinstance(kind, exp.Expr):
-        name = kind.name.casefold()
-        if name.lstrip("_").startswith("pg_") or any(
-            table.bare_name.casefold() in (name, name[1:])
-            for table in visible.schema.catalog.tables
-        ):
-            raise RefusedError(f"A query may not cast to the type {kind.name}.")
+    if isinstance(kind, exp.Expr) and schema.is_row_type(kind.name):
+        raise RefusedError(f"A query may not cast to the type {kind.name}.")

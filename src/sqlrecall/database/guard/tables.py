@@ -1,36 +1,73 @@
 """Allows only the catalog's tables, telling them from a query's own CTEs as the engine would."""
 
+import re
 import string
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from sqlrecall.database.visibility import Visible
+from sqlrecall.database.engines.base import Schema
 from sqlrecall.errors import QueryError
 from sqlrecall.sql.catalog import Table
+from sqlrecall.sql.traits import Traits
+
+FindTable = Callable[[list[str], str], Table | None]  # by its qualifiers and its name
 
 # Engines fold the case of ASCII letters only.
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
-def resolve_tables(nodes: list[exp.Table], visible: Visible) -> list[tuple[exp.Table, Table]]:
-    """Each mention of a stored table, with that table."""
-    dialect, found = visible.catalog.dialect, []
+class Mention(NamedTuple):
+    node: exp.Table
+    source: Table | exp.CTE
+
+
+def resolve_tables(nodes: list[exp.Table], schema: Schema, find_table: FindTable) -> list[Mention]:
+    traits = schema.traits
+    ctes, found = _Ctes(traits), []
     for node in nodes:
         if isinstance(node.this, exp.Func) or node.args.get("rows_from"):
             continue  # checked as a function
         if not all(isinstance(part, exp.Identifier) for part in node.parts):
             raise _no_such_table(node)
-        *owners, name = (_spelling(part, dialect) for part in node.parts)
-        if not owners and name in _ctes_in_reach(node, dialect):
-            continue
-        if dialect == "mysql" and not owners and name.lower() == "dual" and not node.this.quoted:
-            continue
-        table = _stored_table(owners, name, visible)
-        if table is None:
+        *owners, name = (_spelling(part, traits) for part in node.parts)
+        source = (None if owners else ctes.find(node, name)) or find_table(owners, name)
+        if source is not None:
+            found.append(Mention(node, source))
+        elif owners or not _is_made_up(name, schema):
             raise _no_such_table(node)
-        found.append((node, table))
     return found
+
+
+def stored_table(owners: list[str], name: str, schema: Schema) -> Table | None:
+    """The table that the engine would find, whether or not it is hidden."""
+    whole, traits = schema.catalog, schema.traits
+    if len(owners) == 2 and owners[0].casefold() == schema.catalog_name.casefold():
+        owners = owners[1:]
+    if traits.catalog_as_schema and owners == [schema.catalog_name.translate(_LOWER)]:
+        owners = []
+    if len(owners) > 1:
+        return None
+    if not owners and name.startswith(traits.system_prefixes):
+        return None  # the system's own tables come first on every search path
+    for owner in owners or schema.search_path or [whole.default_schema or ""]:
+        table = whole.table(name, owner)
+        if table is None or table.bare_name.casefold() != name.casefold():
+            continue
+        spelled = (table.schema or whole.default_schema, table.bare_name)
+        if spelled == (owner, name) or not (
+            traits.folds_names == "lower" or traits.exact_table_names
+        ):
+            return table
+        if traits.exact_table_names and len(schema.namesakes[name.casefold()]) == 1:
+            return table  # on some systems the server folds names after all
+    return None
+
+
+def _is_made_up(name: str, schema: Schema) -> bool:
+    pattern, name = schema.traits.made_up_tables, name.casefold()
+    return bool(pattern and re.fullmatch(pattern, name)) and name not in schema.namesakes
 
 
 def _no_such_table(node: exp.Table) -> QueryError:
@@ -38,55 +75,52 @@ def _no_such_table(node: exp.Table) -> QueryError:
     return QueryError(f"no such table: {'.'.join(part.name for part in node.parts)}")
 
 
-def _spelling(name: exp.Expr, dialect: str) -> str:
+def _spelling(name: exp.Expr, traits: Traits) -> str:
     """A name as the engine compares it."""
-    is_exact = dialect == "mysql" or (dialect == "postgres" and name.args.get("quoted"))
+    is_exact = traits.exact_table_names or (
+        traits.folds_names == "lower" and name.args.get("quoted")
+    )
     return name.name if is_exact else name.name.translate(_LOWER)
 
 
-def _ctes_in_reach(node: exp.Expr, dialect: str) -> Iterator[str]:
-    """The CTEs that surely hide a table of their name at this place."""
-    child, is_later_branch = node, False
-    while parent := child.parent:
-        ctes: list[exp.Expr] = []
-        if isinstance(parent, exp.With) and child.arg_key == "expressions":
-            if dialect == "sqlite" or (dialect == "postgres" and parent.recursive):
-                ctes = parent.expressions
-            else:
-                # A CTE sees those before it, and itself only in the step of a recursion.
-                sees_itself = bool(parent.recursive and is_later_branch)
-                ctes = parent.expressions[: (child.index or 0) + sees_itself]
-        elif (with_ := parent.args.get("with_")) and with_ is not child:
-            ctes = with_.expressions
-        if isinstance(parent, exp.CTE):
-            is_later_branch = isinstance(child, exp.Union) and _is_within(node, child.expression)
-        yield from (_spelling(cte.args["alias"].this, dialect) for cte in ctes)
-        child = parent
+class _Ctes:
+    def __init__(self, traits: Traits) -> None:
+        self._traits = traits
+        self._by_name: dict[int, dict[str, exp.CTE]] = {}  # for each WITH
 
-
-def _is_within(node: exp.Expr | None, ancestor: exp.Expr) -> bool:
-    while node is not None and node is not ancestor:
-        node = node.parent
-    return node is not None
-
-
-def _stored_table(owners: list[str], name: str, visible: Visible) -> Table | None:
-    whole = visible.schema.catalog
-    if len(owners) == 2 and owners[0].casefold() == visible.schema.catalog_name.casefold():
-        owners = owners[1:]
-    if whole.dialect == "duckdb" and owners == [visible.schema.catalog_name.translate(_LOWER)]:
-        owners = []
-    if len(owners) > 1:
+    def find(self, node: exp.Expr, name: str) -> exp.CTE | None:
+        """The CTE that surely hides a table of this name at this place."""
+        path = [node]
+        while parent := path[-1].parent:
+            if isinstance(parent, exp.With):
+                cte = self._named(parent).get(name)
+                if cte and self._is_in_reach(cte, parent, path):
+                    return cte
+            elif (with_ := parent.args.get("with_")) and with_ is not path[-1]:
+                cte = self._named(with_).get(name)
+                if cte:
+                    return cte
+            path.append(parent)
         return None
-    if not owners and whole.dialect == "postgres" and name.startswith("pg_"):
-        return None  # the system's own tables come first on every search path
-    # Look among all tables, since the engine will find an excluded one before a later namesake.
-    for owner in owners or visible.schema.search_path or [whole.default_schema or ""]:
-        table = whole.table(name, owner)
-        if table is None or table.bare_name.casefold() != name.casefold():
-            continue
-        spelled = (table.schema or whole.default_schema, table.bare_name)
-        if whole.dialect != "postgres" or spelled == (owner, name):
-            shown = visible.catalog.table(table.name)
-            return shown if shown and shown.name == table.name else None
-    return None
+
+    def _named(self, with_: exp.With) -> dict[str, exp.CTE]:
+        if id(with_) not in self._by_name:
+            self._by_name[id(with_)] = {
+                _spelling(cte.args["alias"].this, self._traits): cte
+                for cte in reversed(with_.expressions)
+            }
+        return self._by_name[id(with_)]
+
+    def _is_in_reach(self, cte: exp.CTE, with_: exp.With, path: list[exp.Expr]) -> bool:
+        """`path` leads from the mention up to the CTE that holds it."""
+        reach = self._traits.cte_reach
+        if reach == "all" or (reach == "all if recursive" and with_.recursive):
+            return True
+        if cte is not path[-1]:
+            return (cte.index or 0) < (path[-1].index or 0)
+        # A CTE sees itself only in the step of a recursion, which UNION BY NAME is not.
+        body = cte.this
+        is_recursion = (
+            with_.recursive and isinstance(body, exp.Union) and not body.args.get("by_name")
+        )
+        return bool(is_recursion) and any(step is body.expression for step in path)

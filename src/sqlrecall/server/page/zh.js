@@ -28,6 +28,7 @@ export default {
   "Confirm": "确认",
   "Confirmed": "已确认",
   "Confirmed examples are reused at once, and guide the model.": "已确认的示例可立即复用，也用来引导模型。",
+  "Out of use: it may name something that is excluded.": "已停用：它可能涉及已排除的表或列。",
   "Confirming it replaces this SQL:": "确认后将替换以下 SQL：",
   "Correct": "正确",
   "Correct it too": "一并更正",

@@ -40,6 +40,8 @@ def list_examples(
     counts = {shelf: len(examples) for shelf, examples in shelves.items()}
     page = shelves[show][offset : offset + limit]
     listed = {example.id: shapes.ListedExample.model_validate(example) for example in page}
+    for example in page:
+        listed[example.id].out_of_use = not desk.assistant.may_show(example)
     for id, displaced in desk.assistant.examples.displaced_by(page).items():
         if person.curates or desk.assistant.may_show(displaced):
             listed[id].replaces = displaced.sql

@@ -29,8 +29,7 @@ def session(person: Anyone, desk: TheDesk) -> shapes.Session:
 @router.get("/history")
 def history(person: Anyone, desk: TheDesk, limit: Limit = 200) -> list[Entry]:
     """The caller's own questions, newest first."""
-    desk.audit.flush()
-    return desk.team.history(person.id, desk.assistant.database.name, limit)
+    return desk.history(person, limit)
 
 
 @router.get("/audit")

@@ -20,6 +20,8 @@ MIN_COPIED_BYTES = 500_000  # smaller files load about as fast as their copy wou
 class DataFilesEngine(DuckdbEngine):
     """Parquet is read in place. The other formats are loaded once, and again when they change."""
 
+    scans_files = True
+
     def __init__(self, path: Path, settings: Settings) -> None:
         super().__init__(path)
         self._database, self._loaded = "memory", ""

@@ -110,7 +110,7 @@ async function importFile(file, panel, reload, overwrite = false) {
 }
 
 function exampleRow(example, reload, panel) {
-  const { id, question, sql, source, flag, author, replaces } = example;
+  const { id, question, sql, source, flag, author, replaces, out_of_use } = example;
   let { version } = example;
   const row = h("li");
   const change = async (method, path, body) => {
@@ -158,6 +158,7 @@ function exampleRow(example, reload, panel) {
           button(t("Delete"), remove, "quiet"))),
       sqlBlock(sql),
       replaces && [h("p.warning", t("Confirming it replaces this SQL:")), sqlBlock(replaces)],
+      out_of_use && h("p.warning", t("Out of use: it may name something that is excluded.")),
       flag && h("p.warning", flag),
       session.curates && version > 1 && disclosure(t("Versions"), () => versionList("examples", id, reload)));
   }

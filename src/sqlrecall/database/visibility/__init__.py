@@ -1,0 +1,141 @@
+"""The one place where data is hidden.
+
+`restrict` gives what is left of a schema, and `Visible.admit` is the only way from a query to the
+text that an engine runs. Each hidden thing goes through the same steps:
+
+- `derived` hides whatever else may show it, such as a view that `views` cannot prove clean;
+- `names` refuses a query that would mean it in the real schema;
+- `masks` replaces each mention of its table by a subquery of what may be seen.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlglot import exp
+
+from sqlrecall.database.engines.base import Engine, Schema
+from sqlrecall.database.guard import guard
+from sqlrecall.database.guard.functions import unknown_function
+from sqlrecall.database.guard.lexing import write_tokens
+from sqlrecall.database.guard.tables import resolve_tables, stored_table
+from sqlrecall.database.visibility.derived import indexes_on, with_derived
+from sqlrecall.database.visibility.masks import Mask, mask_tables
+from sqlrecall.database.visibility.names import refuse_hidden_names
+from sqlrecall.database.visibility.patterns import Hidden, excluded, in_schemas
+from sqlrecall.database.visibility.sampling import sampled_catalog
+from sqlrecall.database.visibility.views import Views
+from sqlrecall.errors import QueryError
+from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Catalog, Table
+from sqlrecall.sql.parsing import Parsed
+from sqlrecall.sql.quoted_strings import resolve_quoted_strings
+
+
+@dataclass(frozen=True)
+class Admitted:
+    sql: str  # the user's own tokens, without comments and with hidden columns out of reach
+    words: frozenset[str]  # every name and keyword in it, in lower case
+    width: int  # the most expressions in one SELECT list
+    built_size: float  # the most parts that it asks REPEAT or its like for
+    # Indexes that would give its rows in the order of a hidden column, and its text without them.
+    telling_indexes: frozenset[str]
+    unindexed_sql: str
+
+
+class Visible:
+    """A schema without the `hidden` tables and columns, or anything that may show them."""
+
+    def __init__(self, schema: Schema, engine: Engine, settings: Settings, hidden: Hidden) -> None:
+        self.schema, self._engine = schema, engine
+        self._views = Views(schema, engine)
+        hidden = with_derived(hidden, schema, self._views)
+        self.hidden = tuple(sorted(hidden, key=str))
+        self.catalog = _without(
+            hidden, schema.catalog, in_schemas(schema.catalog, settings.schemas)
+        )
+        # A view in a chosen schema may read the tables of any other.
+        self.readable = _without(hidden, schema.catalog, schema.catalog.tables)
+        self._shown = {table.name: table for table in self.catalog.tables}
+        self._masks = {
+            whole.name: Mask(whole, shown, indexes_on(whole, hidden, schema))
+            for whole in schema.catalog.tables
+            if (shown := self._shown.get(whole.name)) and shown.columns != whole.columns
+        }
+        self._guarded_names = {
+            table.bare_name.casefold()
+            for table in schema.catalog.tables
+            if table.name in self._masks or table.name not in self._shown
+        }
+        self._allowed = frozenset(name.lower() for name in settings.allow_functions)
+        self.functions = self._allowed | schema.harmless_functions
+
+    @cached_property
+    def sampled(self) -> Catalog:
+        """The part of the catalog whose values may be read without being asked for."""
+        return sampled_catalog(self.catalog, self.schema, self._views)
+
+    def admit(self, parsed: Parsed) -> Admitted:
+        """The query as it may be sent to the engine, or an error that says why it may not."""
+        schema, traits = self.schema, self.schema.traits
+        checked = guard(parsed, schema, self._find_table, self._allowed)
+        tables = [source for _, source in checked.mentions if isinstance(source, Table)]
+        masks = {t.name: self._masks[t.name] for t in tables if t.name in self._masks}
+        if masks:
+            refuse_hidden_names(parsed, checked.mentions, masks, traits)
+
+        def write(shuns_indexes: bool) -> str:
+            edits = mask_tables(
+                parsed,
+                checked.mentions,
+                masks,
+                self._guarded_names,
+                schema.catalog.dialect,
+                shuns_indexes,
+            )
+            return write_tokens(parsed, traits, edits)
+
+        read = self._masks if any(table.is_view for table in tables) else masks
+        indexes = frozenset(name for mask in read.values() for name in mask.telling_indexes)
+        sql = write(False)
+        unindexed = write(True) if indexes else sql
+        if traits.quoted_strings:
+            for misspelt in resolve_quoted_strings(parsed, self.catalog):
+                raise QueryError(f"no such column: {misspelt}")
+        calls = self._engine.user_calls(sql, checked.words, schema)
+        if unknown := calls - {name.rpartition(".")[2] for name in self._allowed}:
+            raise unknown_function(min(unknown))
+        return Admitted(sql, checked.words, checked.width, checked.built_size, indexes, unindexed)
+
+    def stored_tables(self, tree: exp.Expr) -> list[tuple[exp.Table, Table]]:
+        mentions = resolve_tables(list(tree.find_all(exp.Table)), self.schema, self._find_table)
+        return [(node, source) for node, source in mentions if isinstance(source, Table)]
+
+    def _find_table(self, owners: list[str], name: str) -> Table | None:
+        # Look among all tables, since the engine will find a hidden one before a later namesake.
+        table = stored_table(owners, name, self.schema)
+        return table and self._shown.get(table.name)
+
+
+def restrict(schema: Schema, engine: Engine, settings: Settings) -> Visible:
+    """What is left of a schema by the settings `exclude` and `schemas`."""
+    hidden = {found for pattern in settings.exclude for found in excluded(pattern, schema.catalog)}
+    return Visible(schema, engine, settings, hidden)
+
+
+def _without(hidden: Hidden, whole: Catalog, chosen: Iterable[Table]) -> Catalog:
+    tables = {}
+    for table in chosen:
+        if (table.name, None) not in hidden:
+            columns = tuple(c for c in table.columns if (table.name, c.name) not in hidden)
+            key_is_hidden = any((table.name, name) in hidden for name in table.primary_key)
+            key = () if key_is_hidden else table.primary_key
+            tables[table.name] = replace(table, columns=columns, primary_key=key)
+
+    def shows(table: str, columns: tuple[str, ...]) -> bool:
+        return table in tables and all((table, name) not in hidden for name in columns)
+
+    keys = (
+        k for k in whole.keys if shows(k.table, k.columns) and shows(k.target, k.target_columns)
+    )
+    return replace(whole, tables=tuple(tables.values()), keys=tuple(keys))
