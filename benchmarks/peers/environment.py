@@ -7,18 +7,25 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "benchmarks" / ".work"
-_HOME = WORK / "peers"
-_REQUIREMENTS = Path(__file__).with_name("requirements.txt")
-_QUIET = {"ANONYMIZED_TELEMETRY": "False", "LANGSMITH_TRACING": "false"}
+_QUIET = {
+    "ANONYMIZED_TELEMETRY": "False",
+    "LANGSMITH_TRACING": "false",
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DBT_VERSION_CHECK": "false",
+}
 
 
-def run_with_peers(module: str, *arguments: object) -> None:
-    """Run `python -m module` where the peers can be imported, and sqlrecall cannot."""
-    python, installed = _HOME / "bin" / "python", _HOME / "installed.txt"
-    wanted = _REQUIREMENTS.read_text()
+def run_with_peers(module: str, *arguments: object, group: str = "") -> None:
+    """Run `python -m module` where a group of peers can be imported, and sqlrecall cannot."""
+    suffix = f"-{group}" if group else ""
+    home = WORK / f"peers{suffix}"
+    requirements = Path(__file__).with_name(f"requirements{suffix}.txt")
+    python, installed = home / "bin" / "python", home / "installed.txt"
+    wanted = requirements.read_text()
     if not installed.exists() or installed.read_text() != wanted:
-        venv.create(_HOME, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "-r", _REQUIREMENTS], check=True)
+        venv.create(home, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", requirements], check=True)
         installed.write_text(wanted)
     command = [python, "-m", module, *map(str, arguments)]
     subprocess.run(command, cwd=ROOT, env=os.environ | _QUIET, check=True)

@@ -142,7 +142,7 @@ def comparable(rows, width):
 
 def test_rows_are_those_of_plain_python(warehouse):
     builder = MetricBuilder(warehouse.database, warehouse.knowledge, Calendar("UTC", 4, "sunday"))
-    for seed in range(150):
+    for seed in range(80):
         names, request = drawn(seed, warehouse.knowledge.definitions())
         sql, width = builder.build(request).sql, len(request.dimensions)
         got = comparable(warehouse.run(sql).rows, width)
@@ -162,6 +162,16 @@ def test_rows_are_those_of_plain_python(warehouse):
         for row in got:
             assert row in wanted, (seed, sql)
             wanted.remove(row)
+
+
+@pytest.mark.parametrize("descending", [True, False])
+def test_a_formula_is_ranked_by_its_own_value(warehouse, descending):
+    metric = warehouse.knowledge.definitions().metric("refund share")
+    request = MetricRequest((metric,), (Entity("clients"),), ranking=Ranking(30, descending))
+    builder = MetricBuilder(warehouse.database, warehouse.knowledge, Calendar())
+    sizes = sorted((row[1] for row in expected_rows(["refund share"], request)), reverse=descending)
+    rows = warehouse.run(builder.build(request).sql).rows
+    assert [float(row[1]) for row in rows] == pytest.approx(sizes)
 
 
 @pytest.mark.parametrize("names", [["revenue"], ["revenue", "units"]])

@@ -139,6 +139,15 @@ def test_a_time_column_is_never_guessed(freight):
     ]
 
 
+def test_two_periods_are_not_compared_date_by_date(freight):
+    left = Field("trip", "left_at")
+    periods = {"period": YEAR, "compared_with": Period(end=YEAR.start), "time": left}
+    with pytest.raises(MetricError, match="no dates in common"):
+        freight.build(TRIPS, TimeGrain("month", left), **periods)
+    rows = freight.rows(TRIPS, TimeGrain("month_of_year"), **periods)
+    assert rows == [(1, 1, 0, 1, None), (7, 2, 0, 2, None)]
+
+
 def test_days_follow_the_zone_on_an_engine_that_knows_none(freight):
     by_day = TimeGrain("day", Field("trip", "left_at"))
     rows = freight.rows(TRIPS, by_day, zone="America/New_York")

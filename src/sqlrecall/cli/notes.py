@@ -104,7 +104,10 @@ def confirm(
 @with_settings
 def import_(
     settings: Settings,
-    file: Annotated[Path, typer.Argument(help="JSON Lines of kind, subject, text and time.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="JSON Lines of notes; dbt, Ossie or Snowflake; a data dictionary."),
+    ],
     dry_run: changes.DryRun = False,
     overwrite: changes.Overwrite = False,
 ) -> None:
@@ -114,6 +117,17 @@ def import_(
         changes.show_import(report)
     if report.failed:
         raise typer.Exit(1)
+
+
+@app.command()
+@with_settings
+def export(
+    settings: Settings, file: Annotated[Path, typer.Argument(help="The YAML file to write.")]
+) -> None:
+    """Write the definitions as an Apache Ossie model."""
+    with open_assistant(settings) as assistant:
+        for sentence in assistant.notes.export_ossie(file):
+            present.tell(sentence)
 
 
 @app.command()

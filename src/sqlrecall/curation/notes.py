@@ -126,13 +126,22 @@ class Notes:
         overwrite: bool = False,
         by: str | None = None,
     ) -> ImportReport:
-        """Import the notes of a file, such as JSON Lines of kind, subject, text and time."""
-        from sqlrecall.curation.formats import Hints, read_file
+        """Import JSON Lines of notes, a dbt, Ossie or Snowflake model, or a data dictionary."""
         from sqlrecall.curation.importing import import_notes
         from sqlrecall.curation.merging import Merge
+        from sqlrecall.curation.semantic import read_notes_file
 
-        contents = read_file(as_path(path), Hints(), self._database.dialect)
+        contents = read_notes_file(as_path(path), self._database)
         return import_notes(Merge(self._library, self._database, dry_run, overwrite, by), contents)
+
+    def export_ossie(self, path: str | Path) -> builtins.list[str]:
+        """Write the definitions as an Apache Ossie model, and say what had to be left out."""
+        from sqlrecall.curation.formats.writing import write_whole
+        from sqlrecall.curation.semantic.ossie_export import to_ossie
+
+        text, left_out = to_ossie(self._database, self._knowledge)
+        write_whole(as_path(path), text.encode())
+        return left_out
 
     def propose_joins(self, on_progress: Progress | None = None) -> builtins.list[Note]:
         """Find likely joins from names and values. None is used until it is confirmed."""

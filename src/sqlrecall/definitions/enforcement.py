@@ -204,7 +204,7 @@ def all_of(conditions: list[exp.Expr]) -> exp.Expr:
 
 def add_conditions(select: exp.Select, conditions: list[exp.Expr]) -> None:
     if conditions:
-        parts = [*conjuncts(select.args.get("where")), *conditions]
+        parts = [part for c in (select.args.get("where"), *conditions) for part in conjuncts(c)]
         select.set("where", exp.Where(this=all_of(parts)))
 
 

@@ -12,7 +12,7 @@ from sqlrecall.definitions.enforcement import add_conditions
 from sqlrecall.metrics.arithmetic import exact, is_total
 from sqlrecall.metrics.conditions import condition_tree, refuse_conflicts
 from sqlrecall.metrics.dimensions import Key, entity_keys, field_keys, time_key
-from sqlrecall.metrics.errors import NoTimeError
+from sqlrecall.metrics.errors import MetricError, NoTimeError
 from sqlrecall.metrics.request import Condition, Dimension, Entity, Field, MetricRequest
 from sqlrecall.metrics.rows import Context, Rows
 from sqlrecall.sql.times import Period
@@ -58,6 +58,7 @@ class Aggregations:
         self._all: dict[Hashable, Aggregation] = {}
         self._named: dict[tuple[Measure, Slice], str] = {}
         self._names = Names()
+        self._homes: dict[str, str] = {}  # the CTE that holds each column
         self.times: dict[Field, None] = {}
 
     @property
@@ -99,6 +100,7 @@ class Aggregations:
             if not (aggregation.is_grouped and names):
                 name = tables.new(f"{next(iter(aggregation.values))}_value")
                 parts[name] = self._select(aggregation, [], aggregation.values)
+        self._homes = {column: cte for cte, part in parts.items() for column in part.named_selects}
         start, *others = (exp.Table(this=self._context.name(name)) for name in parts)
         ctes = [
             exp.CTE(this=part, alias=exp.TableAlias(this=self._context.name(name)))
@@ -113,6 +115,12 @@ class Aggregations:
             (dimension, Key(key.name, self._column(name), key.is_shown, key.identifies))
             for name, (dimension, key) in zip(names, first.keys, strict=True)
         ]
+
+    def qualified(self, value: exp.Expr) -> exp.Expr:
+        """For an ORDER BY, where an engine would take a bare name for the output of that name."""
+        for column in value.find_all(exp.Column) if self._homes else ():
+            column.set("table", self._context.name(self._homes[column.name]))
+        return value
 
     def _aggregation(self, measure: Measure, slice: Slice, name: str) -> Aggregation:
         request, context = self._request, self._context
@@ -145,6 +153,11 @@ class Aggregations:
             return entity_keys(dimension, rows, self._context)
         time = dimension.time or self._time(measure, name)
         period = slice.period if slice.period and time == self._time(measure, name) else None
+        is_dated = dimension.grain not in ("month_of_year", "day_of_week")
+        if period and self._request.compared_with and is_dated:
+            raise MetricError(
+                "Two periods have no dates in common. Group by month of year or day of week."
+            )
         return [time_key(dimension.grain, time, period, rows, self._context)]
 
     def _time(self, measure: Measure, name: str) -> Field:

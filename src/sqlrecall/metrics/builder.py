@@ -74,7 +74,6 @@ class MetricBuilder:
 
 def _check(request: MetricRequest) -> None:
     ranking = request.ranking or Ranking()
-    grains = [d.grain for d in request.dimensions if isinstance(d, TimeGrain) and not d.time]
     is_share = bool(request.share or request.part)
     faults = {
         "A request needs a metric.": not request.metrics,
@@ -89,9 +88,6 @@ def _check(request: MetricRequest) -> None:
         and not request.compared_with,
         "A comparison needs two periods.": request.compared_with and not request.period,
         "Shares are not compared between periods.": request.compared_with and is_share,
-        "Two periods have no dates in common. Group by month of year or day of week.": (
-            request.compared_with and set(grains) - {"month_of_year", "day_of_week"}
-        ),
     }
     for message, is_so in faults.items():
         if is_so:
@@ -127,7 +123,7 @@ class _Draft:
 
         def reference(key: Key) -> exp.Expr:
             if isinstance(key.value, exp.Column):
-                return key.value.copy()
+                return self.aggregations.qualified(key.value.copy())
             return exp.Literal.number(next(at for at, k in enumerate(shown, 1) if k is key))
 
         tests: list[exp.Expr] = [
@@ -204,6 +200,7 @@ class _Draft:
         wanted = ranking.metric or self._request.metrics[0]
         size = {"change": self._change, "growth": self._growth}.get(ranking.by)
         value = size(wanted) if size else self._value(wanted, self._now)
+        value = self.aggregations.qualified(value)
         order = exp.Ordered(this=value, desc=ranking.descending or None, nulls_first=False)
         if ranking.count:
             entities = (k.value for d, k in keys if k.identifies and d not in ranking.within)

@@ -14,7 +14,7 @@ from sqlrecall.metrics.errors import AmbiguousJoinError, MetricError, UnsafeJoin
 from sqlrecall.metrics.paths import ends_on_primary_key, likely_paths
 from sqlrecall.metrics.request import Field
 from sqlrecall.sql.catalog import Catalog, Column, ForeignKey, Table
-from sqlrecall.sql.dialects import identifier, render
+from sqlrecall.sql.dialects import identifier, render, table_node
 from sqlrecall.sql.joins import JoinGraph, JoinPath
 from sqlrecall.sql.times import Calendar
 
@@ -47,11 +47,9 @@ class Context:
         return identifier(name, self.dialect)
 
     def source(self, table: Table, alias: exp.Identifier | None = None) -> exp.Table:
-        return exp.Table(
-            this=self.name(table.bare_name),
-            db=self.name(table.schema) if table.schema else None,
-            alias=exp.TableAlias(this=alias.copy()) if alias else None,
-        )
+        node = table_node(table, self.dialect)
+        node.set("alias", exp.TableAlias(this=alias.copy()) if alias else None)
+        return node
 
 
 class Rows:

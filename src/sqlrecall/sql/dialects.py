@@ -37,6 +37,11 @@ def table_sql(table: Table, dialect: str) -> str:
     return ".".join(quote(part, dialect) for part in (table.schema, table.bare_name) if part)
 
 
+def table_node(table: Table, dialect: str) -> exp.Table:
+    schema = identifier(table.schema, dialect) if table.schema else None
+    return exp.Table(this=identifier(table.bare_name, dialect), db=schema)
+
+
 def _is_plain(name: str, dialect: str) -> bool:
     traits = traits_of(dialect)
     if not name.isidentifier() or (traits.ascii_names and not name.isascii()):
