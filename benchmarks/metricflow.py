@@ -122,13 +122,15 @@ def main() -> None:
         shop = sqlrecall.connect(project / "shop.duckdb", library=":memory:", model="none")
         with shop, shop.database.held_open():
             report = shop.notes.import_file(project / file)
-            definitions, seconds, wrong = shop.knowledge.definitions(), [], 0
+            definitions, wrong = shop.knowledge.definitions(), 0
             builder = MetricBuilder(shop.database, shop.knowledge, Calendar())
-            for (query, parts), answer in zip(cases, answers, strict=True):
+            written, seconds = [], []
+            for query, parts in cases:
                 metrics = (definitions.metric(n.replace("_", " ")) for n in query["metric_names"])
                 started = time.process_time()
-                sql = builder.build(MetricRequest(tuple(metrics), **parts)).sql
+                written.append(builder.build(MetricRequest(tuple(metrics), **parts)).sql)
                 seconds.append(time.process_time() - started)
+            for (query, _), sql, answer in zip(cases, written, answers, strict=True):
                 rows = shop.database.run(sql, max_rows=100_000).rows
                 if not are_same(rows, answer["rows"], query):
                     wrong += 1

@@ -23,10 +23,10 @@ def main(project: Path) -> None:
     for query in json.loads(Path("queries.json").read_text()):
         started = time.process_time()
         sql = engine.explain(MetricFlowQueryRequest.create(**query)).sql_statement.sql
-        seconds = time.process_time() - started
-        table = client.query(sql)
-        rows = [dict(zip(table.column_names, row, strict=True)) for row in table.rows]
-        answers.append({"rows": rows, "seconds": seconds})
+        answers.append({"sql": sql, "seconds": time.process_time() - started})
+    for answer in answers:
+        table = client.query(answer["sql"])
+        answer["rows"] = [dict(zip(table.column_names, row, strict=True)) for row in table.rows]
     Path("answers.json").write_text(json.dumps(answers, default=str))
 
 

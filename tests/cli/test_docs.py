@@ -68,4 +68,6 @@ def test_the_settings_page_has_every_setting_with_its_default():
 def _written(default):
     if isinstance(default, float):
         return f"{default:g}"
-    return str(default).lower() if isinstance(default, str | int) else ""
+    if isinstance(default, str):
+        return default
+    return str(default).lower() if isinstance(default, int) else ""

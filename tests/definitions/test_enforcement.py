@@ -5,10 +5,13 @@ from contextlib import closing
 
 import pytest
 
+from sqlrecall.definitions import read_definitions
 from sqlrecall.definitions.departures import departures
 from sqlrecall.definitions.enforcement import enforce
 from sqlrecall.errors import InputError
 from sqlrecall.sql.dialects import render
+from sqlrecall.types import Note
+from tests.engines import ENGINES, database_with
 
 
 @pytest.fixture
@@ -92,6 +95,49 @@ def test_a_query_gives_what_it_would_if_the_hidden_rows_were_gone(enforced, shop
             written = render(enforced(sql).tree, "sqlite")
             assert Counter(whole.execute(written)) == Counter(cut.execute(sql)), (sql, written)
             assert enforced(written).added == (), written
+
+
+ON_EVERY_ENGINE = [
+    "SELECT COUNT(*) FROM {c} a, {c} b WHERE a.id <= b.id",
+    "SELECT COUNT(*), COUNT(b.id) FROM t LEFT JOIN {c} b ON b.id = t.a",
+    "SELECT COUNT(*), COUNT(a.id) FROM {c} a RIGHT JOIN t ON a.id = t.a",
+    "SELECT COUNT(*), COUNT(b.is_test) FROM person LEFT JOIN {c} b USING (id)",
+    "SELECT COUNT(*) FROM t LEFT JOIN ({c} b JOIN {c} d ON b.id <= d.id) ON b.id = t.a",
+    "SELECT COUNT(*) FROM ({c} b JOIN t ON b.id = t.a)",
+    "WITH RECURSIVE r (n) AS (SELECT MIN(id) FROM {c} UNION ALL "
+    "SELECT id FROM r JOIN {c} ON id = n + 1) SELECT COUNT(*) FROM r",
+    "(SELECT id FROM {c} ORDER BY id DESC LIMIT 2) UNION SELECT 9 ORDER BY 1",
+]
+OWN_FORMS = {
+    "postgres": [
+        "SELECT COUNT(*) FROM t, LATERAL (SELECT 1 FROM {c} WHERE id <= t.a) x",
+        "SELECT SUM(x) FROM {c} AS a (x, y)",
+        "SELECT COUNT(public.{c}.id) FROM public.{c} FULL JOIN t ON id = a",
+    ],
+    "duckdb": [
+        "SELECT COUNT(*) FROM t ANTI JOIN {c} ON id = a",
+        "SELECT SUM(id) FROM t ASOF JOIN {c} ON a >= id",
+        "FROM {c} ORDER BY id",
+        "SELECT * FROM {c} PIVOT (COUNT(*) FOR id IN (1, 2, 3))",
+    ],
+}
+
+
+@pytest.mark.parametrize("engine", ENGINES[1:])
+def test_each_engines_forms(engine, tmp_path):
+    script = "".join(
+        f"CREATE TABLE {name} (id integer, is_test boolean); INSERT INTO {name} VALUES {rows};"
+        for name, rows in (
+            ("whole", "(1, false), (2, true), (3, false)"),
+            ("cut", "(1, false), (3, false)"),
+        )
+    )
+    with database_with(engine, tmp_path, script) as database:
+        definitions = read_definitions([Note("filter", "whole", "NOT is_test")], database)
+        for sql in (*ON_EVERY_ENGINE, *OWN_FORMS.get(engine, ())):
+            tree = enforce(database.parse(sql.format(c="whole")), definitions, database).tree
+            written = render(tree, database.dialect)
+            assert database.run(written).rows == database.run(sql.format(c="cut")).rows, written
 
 
 def test_a_hidden_row_is_no_match(enforced, shop):

@@ -101,6 +101,11 @@ def test_a_wrong_definition_is_refused_with_its_cause(shop, kind, subject, text,
     assert shop.notes.list() == []
 
 
+def test_a_metrics_time_must_hold_times(shop):
+    with pytest.raises(InputError, match=r"orders\.cents does not hold dates"):
+        shop.notes.add("metric", "revenue", REVENUE, time="orders.cents")
+
+
 def test_a_name_belongs_to_one_metric(shop):
     shop.notes.add("metric", "revenue, sales", REVENUE)
     with pytest.raises(InputError, match="'sales' is already defined"):

@@ -27,8 +27,14 @@ def checked_definition(note: Note, database: Database) -> Note:
 def _metric(note: Note, database: Database) -> Note:
     metric = read_metric(note, database)
     database.check(metric.sql)
-    times = ", ".join(map(".".join, times_of(note, database.catalog)))
-    return replace(note, subject=", ".join(metric.names), text=metric.sql, time=times)
+    times = times_of(note, database.catalog)
+    for place in times:
+        # Text is let through, since more rows may yet settle the order of its day and month.
+        value = None if database.time_format(*place, is_time=True) else database.any_value(*place)
+        if value and not isinstance(value, str):
+            raise InputError(f"{'.'.join(place)} does not hold dates or times in any known form.")
+    time = ", ".join(map(".".join, times))
+    return replace(note, subject=", ".join(metric.names), text=metric.sql, time=time)
 
 
 def _filter(note: Note, database: Database) -> Note:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from sqlrecall.definitions import Measure
+from sqlrecall.definitions.arithmetic import exact, is_total
 from sqlrecall.definitions.enforcement import add_conditions
-from sqlrecall.metrics.arithmetic import exact, is_total
 from sqlrecall.metrics.conditions import condition_tree, refuse_conflicts
 from sqlrecall.metrics.dimensions import Key, entity_keys, field_keys, time_key
 from sqlrecall.metrics.errors import MetricError, NoTimeError

@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from sqlrecall.database import Database
 from sqlrecall.definitions import Filter, Metric
+from sqlrecall.definitions.arithmetic import exact, is_total, percentage
 from sqlrecall.definitions.enforcement import add_conditions, all_of, enforce_in_place
 from sqlrecall.metrics.aggregations import Aggregations, Names, Slice, named
-from sqlrecall.metrics.arithmetic import exact, is_total, percentage
 from sqlrecall.metrics.conditions import COMPARISONS, number
 from sqlrecall.metrics.dimensions import Key, in_language
 from sqlrecall.metrics.errors import ConflictError, MetricError

@@ -9,11 +9,13 @@ from sqlglot import exp
 from sqlrecall.curation.semantic.ossie import ANSI, VENDOR
 from sqlrecall.database import Database
 from sqlrecall.definitions import Measure, Metric
+from sqlrecall.definitions.arithmetic import exact
 from sqlrecall.definitions.enforcement import all_of
 from sqlrecall.definitions.labels import write_labels
 from sqlrecall.definitions.sources import conjuncts
 from sqlrecall.errors import InputError
 from sqlrecall.recall.knowledge import Knowledge
+from sqlrecall.recall.known_joins import column_pairs
 from sqlrecall.sql.catalog import Table
 from sqlrecall.sql.dialects import identifier, quote, render
 from sqlrecall.types import Target
@@ -84,14 +86,14 @@ class _Export:
         )
 
     def _metric(self, metric: Metric) -> dict[str, Any]:
-        expression = render(metric.value(self._folded), ANSI)
+        expression = render(exact(metric.value(self._folded), ANSI), ANSI)
         times = dict.fromkeys(".".join(m.time) for m in metric.measures if m.time)
-        exact = {"sql": metric.sql, "dialect": self._database.dialect, "time": ", ".join(times)}
+        own = {"sql": metric.sql, "dialect": self._database.dialect, "time": ", ".join(times)}
         return _filled(
             name=metric.name.replace(" ", "_"),
             expression=_expression(expression),
             ai_context=_context(metric.names[1:]),
-            custom_extensions=_extension(expression=expression, **exact),
+            custom_extensions=_extension(expression=expression, **own),
         )
 
     def _folded(self, measure: Measure) -> exp.Expr:
@@ -139,13 +141,7 @@ class _Export:
 
     def _join_conditions(self, measure: Measure) -> list[exp.Expr]:
         """Each join must be a relationship. An inner one also leaves out the unmatched rows."""
-        known = [
-            {
-                frozenset({(key.table, column), (key.target, target)})
-                for column, target in zip(key.columns, key.target_columns, strict=True)
-            }
-            for key in self._keys
-        ]
+        known = [column_pairs(key) for key in self._keys]
         conditions = []
         for join in measure.query.args.get("joins") or ():
             parts = conjuncts(join.args.get("on"))
