@@ -69,6 +69,14 @@ def test_removing_a_note_flags_what_was_written_under_it_until_it_is_put_back(sh
     assert flagged(shop) == []
 
 
+def test_an_example_that_is_put_back_still_loses_its_flag_with_the_note(shop):
+    shop.examples.add(*EXAMPLES["big"])
+    term = add(shop, "term", "big order", "total > 15")
+    assert shop.examples.revert(shop.examples.remove(1).id).flag
+    shop.notes.remove(term.id)
+    assert flagged(shop) == []
+
+
 def test_lifting_a_flag_leaves_one_of_another_cause(shop):
     shop.examples.restore(sqlrecall.types.Example(*EXAMPLES["big"], flag="Ask finance."))
     shop.notes.remove(add(shop, "rule", "orders", "Skip refunds.").id)

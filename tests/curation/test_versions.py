@@ -213,13 +213,13 @@ def test_what_nothing_would_honour_is_refused(memory, note, time, message):
         '{"kind": "metric", "subject": "units", "text": "SELECT SUM(quantity) FROM purchase", '
         '"time": "purchase.bought_on"}\n{"kind": "rule", "text": "Be brief."}',
         "Our notes\n\nKind;Subject;Text;Time\n"
-        "Metric;units;SELECT SUM(quantity) FROM purchase;purchase.bought_on\n\nrule;;Be brief.;\n",
+        "rule;;Be brief.;\n\nMetric;units;SELECT SUM(quantity) FROM purchase;purchase.bought_on\n",
     ],
 )
 def test_notes_are_imported_with_their_time(memory, text):
     Path("notes.txt").write_text(text)
     assert counts(memory.notes.import_file("notes.txt")) == (0, 2, 0, 0, 0)
-    assert [(n.kind, n.time) for n in memory.notes.list()] == [
+    assert sorted((n.kind, n.time) for n in memory.notes.list()) == [
         ("metric", "purchase.bought_on"),
         ("rule", ""),
     ]

@@ -127,16 +127,20 @@ def test_a_damaged_row_gets_a_clear_message(path, outline):
         library.examples()
 
 
-def test_a_read_only_folder_can_be_read(path):
+@pytest.mark.parametrize("older", [False, True])
+def test_a_read_only_folder_can_be_read(path, older):
     settings = load_settings()
+    with opened(shutil.copy(FORMAT_1, "warm")):  # loads Alembic while this user can read it
+        path = FORMAT_1 if older else path
 
     def use(target):
         if os.geteuid() == 0:  # permissions do not bind root
             os.seteuid(65534)
         library = open_library(target, settings)
-        assert len(library.examples()) == 300
+        assert len(library.examples()) == (3 if older else 300)
         with pytest.raises(LibraryError, match="read-only"):
             library.put(examples("new"))
+        library.close()
 
     with tempfile.TemporaryDirectory() as folder:
         process = FORK.Process(target=use, args=(shutil.copy(path, folder),))

@@ -35,7 +35,7 @@ def read_examples(connection: Connection, *conditions: ColumnElement[bool]) -> l
     found = [
         Example(
             *(question, sql, intern(db), intern(dialect), source, flag, author, _outline(text)),
-            *(id, version, _flag_causes(causes) if causes else ()),
+            *(id, version, flag_causes_in(causes) if causes else ()),
         )
         for question, sql, db, dialect, source, flag, author, text, id, version, causes in rows
     ]
@@ -70,7 +70,7 @@ def _interned(part: Any) -> str | tuple[str, ...]:
     return intern(part) if isinstance(part, str) else tuple(map(intern, part))
 
 
-def _flag_causes(text: str) -> tuple[FlagCause, ...]:
+def flag_causes_in(text: str) -> tuple[FlagCause, ...]:
     return tuple(
         FlagCause(tuple(topic), reason, before and tuple(before))
         for topic, reason, before in json.loads(text)

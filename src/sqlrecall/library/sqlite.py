@@ -1,8 +1,10 @@
 """A library in one SQLite file, or in memory."""
 
+import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import QueuePool, StaticPool, create_engine
 
@@ -10,6 +12,7 @@ from sqlrecall.errors import LibraryError
 from sqlrecall.library import tables
 from sqlrecall.library.store import WAIT_SECONDS, Store
 
+_EUID = os.access in os.supports_effective_ids
 _DAMAGED = "is damaged, and was left as it is. Restore a copy, or import an export into a new one."
 _CAUSES = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
@@ -49,25 +52,59 @@ class FileStore(_SqliteStore):
 
     def __init__(self, path: Path) -> None:
         self._path = path.resolve()
-        self._inode: tuple[int, int] | None = None
+        self._inode: tuple[int, ...] | None = None
+        self._copy: TemporaryDirectory[str] | None = None  # see `_migrate`
         self._verified = False
         engine = create_engine(
-            "sqlite://", creator=lambda: _connect(self._path), poolclass=QueuePool, max_overflow=-1
+            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1
         )
         super().__init__(engine, str(path), str(self._path))
+
+    def close(self) -> None:
+        super().close()
+        self._drop_copy()
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self._copy:
+            return _connect(self._path)
+        connection = _connect(Path(self._copy.name, "library"))
+        connection.execute("PRAGMA query_only = ON")
+        return connection
+
+    def _migrate(self) -> None:
+        """A library that cannot be written is read through a migrated copy, until it changes."""
+        paths = (self._path, self._path.parent)
+        if all(os.access(path, os.W_OK, effective_ids=_EUID) for path in paths):
+            super()._migrate()
+            return
+        folder = TemporaryDirectory()
+        copy = Path(folder.name, "library")
+        changed = self._path.stat().st_mtime_ns
+        with closing(_connect(self._path)) as source, closing(_connect(copy)) as target:
+            source.backup(target)
+        with closing(FileStore(copy)) as store:
+            store.exists()
+        self._copy, self._inode = folder, (*(self._inode or ())[:2], changed)
+        self._engine.dispose()
+
+    def _drop_copy(self) -> None:
+        if folder := self._copy:
+            self._copy = None
+            folder.cleanup()
 
     def _is_there(self) -> bool:
         try:
             status = self._path.stat()
-            inode = (status.st_dev, status.st_ino)
+            inode = (status.st_dev, status.st_ino, *([status.st_mtime_ns] if self._copy else ()))
         except FileNotFoundError:
             inode = None
         if inode != self._inode:  # new to us, or replaced by a restored copy
             self._engine.dispose()
+            self._drop_copy()
             self._ready = self._verified = False
             if inode:
                 self._refuse_other_data()
-            self._inode = inode
+            self._inode = inode and inode[:2]
         return inode is not None
 
     def _refuse_other_data(self) -> None:

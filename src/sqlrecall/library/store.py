@@ -40,6 +40,10 @@ class Store(ABC):
     def _before_writing(self) -> None:  # noqa: B027
         """The last chance to refuse a write."""
 
+    def _migrate(self) -> None:
+        with self.writing():
+            pass
+
     def exists(self) -> bool:
         """Whether anything was ever written. An older format is brought up to date."""
         with self._read_lock, self._explained():
@@ -51,8 +55,7 @@ class Store(ABC):
                 if found is None:
                     return False
                 if found < tables.FORMAT:
-                    with self.writing():  # which migrates
-                        pass
+                    self._migrate()
                 self._ready = True
             return True
 

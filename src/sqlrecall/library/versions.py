@@ -13,12 +13,12 @@ from sqlalchemy import Connection, RowMapping, Select, func, select
 from sqlrecall.errors import InputError
 from sqlrecall.library import tables
 from sqlrecall.library.questions import digest, question_key
-from sqlrecall.library.rows import batches, id_batches, to_json
+from sqlrecall.library.rows import batches, flag_causes_in, id_batches, to_json
 from sqlrecall.types import Example, Item, Note, Version
 
 Stamp = dict[str, Any]  # the columns that say who made a change, and when
 
-_WORKED_OUT = ("id", "version", "outline", "flag_causes")
+_WORKED_OUT = ("id", "version", "outline")
 _past = tables.versions.c
 
 
@@ -96,7 +96,10 @@ class Versions(Generic[Item]):
         }
 
     def _version(self, row: Any) -> Version[Item]:
-        item = self._kind(**json.loads(row["content"]), id=row["item_id"], version=row["version"])
+        content = json.loads(row["content"])
+        if "flag_causes" in content:
+            content["flag_causes"] = flag_causes_in(content["flag_causes"] or "[]")
+        item = self._kind(**content, id=row["item_id"], version=row["version"])
         return Version(row["version"], item, row["changed_by"], row["changed_at"], row["removed"])
 
 

@@ -104,7 +104,8 @@ def _read_rows(
 def _header_position(rows: Sequence[Row], hints: Hints) -> int | None:
     """The row with the most names that we know, or else the one above the first query."""
     given = {plain_name(name) for name in (hints.question, hints.sql) if name}
-    known = QUESTION_NAMES | SQL_NAMES | {name for name in given if not name.isdigit()}
+    known = {*QUESTION_NAMES, *SQL_NAMES, "kind", "subject"}
+    known |= {name for name in given if not name.isdigit()}
     scores, has_queries = [], False
     for _, cells in rows[:_TITLE_ROWS]:
         cells = [cell for cell in cells[:MAX_COLUMNS] if cell.strip()]
