@@ -203,6 +203,23 @@ def test_a_stale_save_keeps_the_draft_and_any_version_comes_back(page, site):
     assert examples.get(1).question == BRAZIL
 
 
+def test_a_note_that_changed_meanwhile_is_shown_before_it_is_replaced(page, site):
+    site.assistant.notes.add("term", "dear", "price > 10")
+    page.get_by_role("link", name="Schema").click()
+    page.get_by_role("textbox", name="Name").fill("dear")
+    page.get_by_label("Meaning").fill("price > 30")
+    site.assistant.notes.add("term", "dear", "price > 20")
+    press(page, "Add to the glossary")
+    expect(page.get_by_text("Someone else has changed note 1")).to_be_visible()
+    expect(page.locator(".list .prose")).to_have_text(["price > 20"])
+    press(page, "Add to the glossary")
+    expect(page.get_by_text("This replaces “price > 20”")).to_be_visible()
+    expect(page.locator(".list .prose")).to_have_text(["price > 30"])
+    press(page, "Undo")
+    expect(page.locator(".list .prose")).to_have_text(["price > 20"])
+    assert site.assistant.notes.get(1).version == 4
+
+
 def test_a_fix_is_offered_to_the_example_that_was_reused(page, site):
     sql = "SELECT COUNT(DISTINCT city) FROM customer WHERE country = 'Canada'"
     turn = ask(page, "How many customers are in Canada?")

@@ -57,11 +57,12 @@ class TeamWords:
         return {table for table, names in self._tables.items() if names & self.names_in(text)}
 
     def columns_in(self, text: str) -> set[Place]:
-        """Each with all the words of its name in the text, but for the "is" of a flag."""
-        stems = {*unit_stems(text), *unit_stems("is has")}
-        return {
-            (table.name, column.name.casefold())
-            for table in self._catalog.tables
-            for column in table.columns
-            if stems.issuperset(unit_stems(column.name) or [""])
-        }
+        """A flag such as is_test is also named without its first word."""
+        columns = defaultdict(set)
+        for table in self._catalog.tables:
+            for column in table.columns:
+                stems = unit_stems(column.name)
+                name = stems[1:] if stems[:1] in stems_of(("is", "has")) else stems
+                columns[name].add((table.name, column.name.casefold()))
+        said = Names(filter(None, columns)).said_in(text)
+        return {place for name in said for place in columns[name]}

@@ -98,9 +98,13 @@ class Library:
                 if changes.restarted:
                     held.by_id.clear()
                 removed = [id for id in changes.removed if held.by_id.pop(id, None)]
+                newest = next(reversed(held.by_id), 0)
+                put_back = any(e.id < newest and e.id not in held.by_id for e in changes.written)
                 held.by_id.update((example.id, example) for example in changes.written)
+                if put_back:
+                    held.by_id = dict(sorted(held.by_id.items()))
                 if changes.restarted or changes.written or removed:
-                    held.examples = [held.by_id[id] for id in sorted(held.by_id)]
+                    held.examples = list(held.by_id.values())
                 held.revision = changes.revision
             return held.examples
 

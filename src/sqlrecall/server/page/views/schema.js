@@ -54,6 +54,18 @@ export async function schemaView() {
     await load();
   }
 
+  /** Replaces only the version that is shown. After a conflict, the newer one is. */
+  async function save(note) {
+    const same = ({ kind, subject }) => kind === note.kind && subject.toLowerCase() === note.subject.trim().toLowerCase();
+    const shown = note.subject && note.kind !== "join" && schema.notes.find((other) => other.source === "confirmed" && same(other));
+    try {
+      await change("POST", "notes", shown ? { ...note, version: shown.version } : note);
+    } catch (error) {
+      if (error.status === 409) await load();
+      throw error;
+    }
+  }
+
   await load();
   return h("div.stack",
     heading(t("Schema"), t("What you can ask about, and what your words mean.")),
@@ -61,7 +73,7 @@ export async function schemaView() {
     search,
     h("div.columns",
       h("section.stack", h("h2", t("Tables")), tables),
-      h("section.stack", h("h2", t("Glossary")), notes, session.curates && noteForm(change), deleted)));
+      h("section.stack", h("h2", t("Glossary")), notes, session.curates && noteForm(save), deleted)));
 }
 
 function tableEntry(table, keys) {
@@ -98,7 +110,7 @@ function noteRow(note, change, reload) {
     session.curates && version > 1 && disclosure(t("Versions"), () => versionList("notes", id, reload)));
 }
 
-function noteForm(change) {
+function noteForm(save) {
   const hints = {
     term: [t("revenue"), "SUM(total - refund)"],
     rule: ["", t("Leave out test accounts.")],
@@ -125,7 +137,7 @@ function noteForm(change) {
   }
 
   const onsubmit = handler(async () => {
-    await change("POST", "notes", {
+    await save({
       kind: kind.value, subject: subject.required ? subject.value : "", text: text.value, time: timeField.hidden ? "" : time.value });
     subject.value = text.value = time.value = "";
   });
