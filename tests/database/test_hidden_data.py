@@ -118,8 +118,25 @@ def test_an_index_does_not_give_the_order_of_a_hidden_column(site):
     site.change(TABLES + EXTRAS + rows_with(1))
     if site.engine == "postgres":  # whose planner would not use an index of so few rows
         site.target += "?options=-cenable_seqscan%3Doff"
-    rows = site.open(exclude=EXCLUDE).run("SELECT id FROM member").rows
-    assert rows == [(n,) for n in range(1, 7)]
+    site.change("CREATE VIEW names AS SELECT id, name FROM member")
+    database, in_order = site.open(exclude=EXCLUDE), [(n,) for n in range(1, 7)]
+    assert database.run("SELECT id FROM member").rows == in_order
+    assert database.run("SELECT count(*) FROM names").rows == [(6,)]
+    if database.dialect in ("sqlite", "mysql"):  # whose planners cannot be steered inside a view
+        with pytest.raises(RefusedError, match="in the order of"):
+            database.run("SELECT id FROM names")
+    else:
+        assert database.run("SELECT id FROM names").rows == in_order
+
+
+def test_a_hidden_key_does_not_give_its_order(site):
+    site.change(
+        "CREATE TABLE card (number integer PRIMARY KEY, holder varchar(9));"
+        "INSERT INTO card VALUES (3, 'a'), (1, 'b'), (2, 'c')"
+    )
+    database = site.open(exclude="card.number")
+    assert database.run("SELECT holder FROM card").rows == [("a",), ("b",), ("c",)]
+    assert database.run("SELECT max(holder) FROM card").rows == [("c",)]
 
 
 PAST_THE_GUARD = [

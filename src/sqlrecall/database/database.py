@@ -213,6 +213,11 @@ class Database:
     def _execute(self, job: Job, query: Admitted) -> Result:
         if query.telling_indexes and self._engine.may_use_index(job, query.telling_indexes):
             job = replace(job, sql=query.unindexed_sql, shuns_indexes=True)
+            if query.reads_view and self._engine.may_use_index(job, query.telling_indexes):
+                raise RefusedError(
+                    "A view would give its rows in the order of something that is excluded. "
+                    "Query its table, or select more of its columns."
+                )
         self._check_cost(job)
         with self._engine.execute(job) as (columns, cursor):
             rows = read_rows(islice(cursor, job.limit), job.deadline)

@@ -21,6 +21,7 @@ _CLASSES = {
     "_": (TokenType.VAR, TokenType.IDENTIFIER),
     "#": (TokenType.NUMBER, TokenType.STRING),
 }
+_CALLABLE = {TokenType.VAR, TokenType.CUBE, TokenType.DELETE, *Parser.FUNC_TOKENS}
 _OPERATOR_MARKS = frozenset("+-*/<>=~!@#%^&|?")
 _REACH = 200  # how many tokens before the parser's complaint a phrase may start
 
@@ -58,7 +59,7 @@ def with_stand_ins(
 
 def _end_of_call(tokens: list[Token], start: int) -> int | None:
     """Where the brackets close after the word at `start`, unless they hold a query."""
-    is_word = tokens[start].token_type in (TokenType.VAR, TokenType.CUBE, *Parser.FUNC_TOKENS)
+    is_word = tokens[start].token_type in _CALLABLE
     depth = 0
     for place in range(start + 1, min(start + 2 * _REACH, len(tokens))) if is_word else ():
         kind = tokens[place].token_type

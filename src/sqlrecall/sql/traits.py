@@ -67,6 +67,8 @@ class Traits:
     samples_tables_only: bool = False
     # What follows a table's name to keep the planner from the indexes in {}.
     without_indexes: str = ""
+    # Whether a table's rows can be stored, and so read, in the order of its primary key.
+    stored_by_key: bool = False
 
     # What sqlglot would write back with another meaning.
     # Calls that it reads as a portable form which only nearly means the same.
@@ -92,6 +94,7 @@ _TRAITS = {
         cte_reach="all",
         system_columns=frozenset({"rowid", "oid", "_rowid_"}),
         in_reads_tables=True,
+        stored_by_key=True,
         without_indexes="NOT INDEXED",
         respelt_calls=frozenset({"json_extract", "log2", "log10", "mod"}),
         type_affinities=("INT", "CHAR", "CLOB", "TEXT", "BLOB", "REAL", "FLOA", "DOUB"),
@@ -146,6 +149,7 @@ _TRAITS = {
             ("[SQL_BIG_RESULT|SQL_SMALL_RESULT|SQL_BUFFER_RESULT|SQL_CACHE] DISTINCT", ""),
         ),
         system_columns=frozenset({"_rowid"}),
+        stored_by_key=True,
         without_indexes="IGNORE INDEX ({})",
         respelt_calls=frozenset({"chr", "log2", "log10", "regexp_like", "to_char", "utc_date"}),
         regexp_operator=True,

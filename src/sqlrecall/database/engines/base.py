@@ -133,8 +133,8 @@ class Engine(ABC):
         """Tell an engine that can enforce it what a query may read and call."""
 
     def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
-        """Whether the query's plan may read one of these indexes."""
-        return True
+        """Whether the query's plan may read one of these indexes, of those in its schema."""
+        return False
 
     def user_calls(self, sql: str, words: frozenset[str], schema: Schema) -> set[str]:
         """The user-defined functions that a query would call, by whatever syntax."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any
@@ -78,13 +78,20 @@ class MysqlEngine(ServerEngine):
 
     def cost(self, sql: str, deadline: Deadline) -> float:
         """The rows that the joins would look at, which both servers estimate alike."""
+        joins = defaultdict(list)
+        for step in self._plan(sql, deadline):
+            joins[step["id"]].append(float(step["rows"] or 1))
+        return sum(map(math.prod, joins.values()))
+
+    def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
+        keys = [step["key"] or "" for step in self._plan(job.sql, job.deadline)]
+        return any(f",{name}," in f",{key},".replace("|", ",") for key in keys for name in names)
+
+    def _plan(self, sql: str, deadline: Deadline) -> list[dict[str, Any]]:
         with self._cursor(deadline, has_read_rows=True) as cursor:
             steps = fetch(cursor, f"EXPLAIN FORMAT=TRADITIONAL {sql}")
-            column = [entry[0] for entry in cursor.description].index("rows")
-        joins = defaultdict(list)
-        for step in steps:
-            joins[step[0]].append(float(step[column] or 1))
-        return sum(map(math.prod, joins.values()))
+            fields = [entry[0] for entry in cursor.description]
+        return [dict(zip(fields, step, strict=True)) for step in steps]
 
     @contextmanager
     def execute(self, job: Job) -> Iterator[Rows]:

@@ -104,7 +104,7 @@ class PostgresEngine(ServerEngine):
         return self._plan(sql, deadline)["Total Cost"]
 
     def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
-        plan = json.dumps(self._plan(job.sql, job.deadline))
+        plan = "" if job.shuns_indexes else json.dumps(self._plan(job.sql, job.deadline))
         return any(f'"Index Name": {json.dumps(name)}' in plan for name in names)
 
     def _plan(self, sql: str, deadline: Deadline) -> dict[str, Any]:

@@ -123,7 +123,7 @@ class SqliteEngine(Engine):
     def may_use_index(self, job: Job, names: Iterable[str]) -> bool:
         with self._connection() as connection:
             steps = connection.execute(f"EXPLAIN QUERY PLAN {job.sql}").fetchall()
-        return any(f"INDEX {name}" in step[-1] for step in steps for name in names)
+        return any(f"INDEX {name} " in f"{step[-1]} " for step in steps for name in names)
 
     def compile(self, sql: str, deadline: Deadline) -> None:
         with self._connection() as connection:

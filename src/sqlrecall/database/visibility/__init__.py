@@ -5,7 +5,8 @@ text that an engine runs. Each hidden thing goes through the same steps:
 
 - `derived` hides whatever else may show it, such as a view that `views` cannot prove clean;
 - `names` refuses a query that would mean it in the real schema;
-- `masks` replaces each mention of its table by a subquery of what may be seen.
+- `masks` replaces each mention of its table by a subquery of what may be seen;
+- `order` says when the order of its table's rows must be hidden too.
 """
 
 from collections.abc import Iterable
@@ -22,6 +23,7 @@ from sqlrecall.database.guard.tables import resolve_tables, stored_table
 from sqlrecall.database.visibility.derived import indexes_on, with_derived
 from sqlrecall.database.visibility.masks import Mask, mask_tables
 from sqlrecall.database.visibility.names import refuse_hidden_names
+from sqlrecall.database.visibility.order import may_show_order
 from sqlrecall.database.visibility.patterns import Hidden, excluded, in_schemas
 from sqlrecall.database.visibility.sampling import sampled_catalog
 from sqlrecall.database.visibility.views import Views
@@ -41,6 +43,7 @@ class Admitted:
     # Indexes that would give its rows in the order of a hidden column, and its text without them.
     telling_indexes: frozenset[str]
     unindexed_sql: str
+    reads_view: bool  # inside which no index can be shunned
 
 
 class Visible:
@@ -83,6 +86,9 @@ class Visible:
         masks = {t.name: self._masks[t.name] for t in tables if t.name in self._masks}
         if masks:
             refuse_hidden_names(parsed, checked.mentions, masks, traits)
+        reads_view = any(table.is_view for table in tables)
+        read = self._masks if reads_view else masks
+        hides_order = bool(read) and may_show_order(parsed)
 
         def write(shuns_indexes: bool) -> str:
             edits = mask_tables(
@@ -91,12 +97,14 @@ class Visible:
                 masks,
                 self._guarded_names,
                 schema.catalog.dialect,
+                hides_order,
                 shuns_indexes,
             )
             return write_tokens(parsed, traits, edits)
 
-        read = self._masks if any(table.is_view for table in tables) else masks
-        indexes = frozenset(name for mask in read.values() for name in mask.telling_indexes)
+        indexes = frozenset(
+            n for mask in read.values() for n in mask.telling_indexes if hides_order
+        )
         sql = write(False)
         unindexed = write(True) if indexes else sql
         if traits.quoted_strings:
@@ -105,7 +113,9 @@ class Visible:
         calls = self._engine.user_calls(sql, checked.words, schema)
         if unknown := calls - {name.rpartition(".")[2] for name in self._allowed}:
             raise unknown_function(min(unknown))
-        return Admitted(sql, checked.words, checked.width, checked.built_size, indexes, unindexed)
+        return Admitted(
+            sql, checked.words, checked.width, checked.built_size, indexes, unindexed, reads_view
+        )
 
     def stored_tables(self, tree: exp.Expr) -> list[tuple[exp.Table, Table]]:
         mentions = resolve_tables(list(tree.find_all(exp.Table)), self.schema, self._find_table)

@@ -38,9 +38,12 @@ class Mask:
         """How many columns come before the first hidden one."""
         return len(list(takewhile(set(self.shown.columns).__contains__, self.whole.columns)))
 
-    def query(self, source: str, dialect: str) -> str:
+    def query(self, source: str, dialect: str, hides_order: bool = False) -> str:
         """What may be seen of the table, which `source` names."""
         columns = ", ".join(quote(column.name, dialect) for column in self.shown.columns)
+        has_hidden_key = self.whole.primary_key != self.shown.primary_key
+        if hides_order and has_hidden_key and traits_of(dialect).stored_by_key:
+            source += f" ORDER BY {columns} LIMIT {2**63 - 1}"  # which a subquery needs to sort
         return f"SELECT {columns} FROM {source}"
 
 
@@ -50,6 +53,7 @@ def mask_tables(
     masks: Mapping[str, Mask],
     guarded_names: Container[str],
     dialect: str,
+    hides_order: bool,
     shuns_indexes: bool,
 ) -> Edits:
     """`guarded_names` are the folded names of the tables that are hidden in whole or in part."""
@@ -59,7 +63,7 @@ def mask_tables(
             if source.alias.casefold() in guarded_names:
                 editor.rename_cte(node, source)
         elif mask := masks.get(source.name):
-            editor.mask(node, mask, shuns_indexes)
+            editor.mask(node, mask, hides_order, shuns_indexes)
             masked.append((node, source))
     if masked:
         editor.drop_schemas({node.name.casefold() for node, _ in masked if not node.alias})
@@ -80,7 +84,7 @@ class _Editor:
         self._put(declared, name)
         self._put(self._place(node.this), name + self._own_name_as_alias(node))
 
-    def mask(self, node: exp.Table, mask: Mask, shuns_indexes: bool) -> None:
+    def mask(self, node: exp.Table, mask: Mask, hides_order: bool, shuns_indexes: bool) -> None:
         if any(node.args.get(clause) for clause in ("partition", "version", "when")):
             # Which partition or version a row is in can depend on a hidden column.
             raise RefusedError(f"The table {node.name} cannot be read by partition or version.")
@@ -103,7 +107,7 @@ class _Editor:
         if shuns_indexes and mask.telling_indexes:
             names = ", ".join(in_quotes(name, self._dialect) for name in mask.telling_indexes)
             source += " " + self._traits.without_indexes.format(names)
-        self._put(first, f"({mask.query(source, self._dialect)}){alias}")
+        self._put(first, f"({mask.query(source, self._dialect, hides_order)}){alias}")
 
     def drop_schemas(self, tables: Container[str]) -> None:
         """A subquery has no schema for a column to name."""

@@ -41,6 +41,9 @@ class Views:
                 return False
             if hidden := columns.get(table.name):
                 is_named = definition.words & (hidden | self._schema.traits.system_columns)
+                is_key = not hidden.isdisjoint(name.casefold() for name in table.primary_key)
+                if is_key and self._schema.traits.stored_by_key:
+                    return False  # its rows would come in the order of that key
                 if is_named or not _reads_by_name_only(node, table, definition.parsed):
                     return False
         return True
