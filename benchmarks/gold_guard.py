@@ -82,7 +82,7 @@ def on_postgres(folder: Path, name: str, queries: set[str]) -> tuple[int, int, f
 def main() -> None:
     for folder in sorted(path.parent for path in DATA.glob("*/cases.jsonl")):
         is_sqlite = (folder / "databases").is_dir()
-        if is_sqlite or len(sys.argv) > 1:
+        if is_sqlite or (len(sys.argv) > 1 and (folder / "postgresql").is_dir()):
             measure = on_sqlite if is_sqlite else on_postgres
             counts = [measure(folder, *item) for item in gold_queries(folder).items()]
             total, failures, seconds = map(sum, zip(*counts, strict=True))
