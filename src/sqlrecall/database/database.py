@@ -106,6 +106,10 @@ class Database:
         """Each mention of a stored table in a tree, with the table that the engine would read."""
         return self._schema.recent().stored_tables(tree)
 
+    def view_sql(self, view: Table) -> str:
+        """The query behind a view, or "" if the engine does not show it."""
+        return self._schema.recent().schema.views.get(view.name, "")
+
     def check(self, sql: str) -> exp.Query:
         """A query that passes the guard and that the engine compiles. It is not executed."""
         with self.held_open():

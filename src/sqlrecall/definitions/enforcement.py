@@ -1,7 +1,8 @@
 """Makes the team's filters hold in a query, whoever wrote it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from sqlglot import exp
 
@@ -12,8 +13,21 @@ from sqlrecall.definitions.filters import Filter
 from sqlrecall.definitions.hidden_rows import Interest, interest_in
 from sqlrecall.definitions.logic import Shape
 from sqlrecall.definitions.sources import Sources, alias_of, conjuncts, sources_in
+from sqlrecall.definitions.views import passed_columns, read_view, restated
 from sqlrecall.errors import InputError
 from sqlrecall.sql.catalog import Table
+
+
+@dataclass(frozen=True)
+class Unenforced:
+    view: str
+    filter: Filter
+
+    def __str__(self) -> str:
+        return (
+            f"The view {self.view} may count rows that the filter on {self.filter.table}, "
+            f"{self.filter.text}, hides."
+        )
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,23 @@ class Enforced:
     contradicted: tuple[Filter, ...] = ()
     # It groups by what these test, or names a value that they hide, so a part of it is missing.
     asked_about: tuple[Filter, ...] = ()
+    # It reads views that may show what these hide, and that no condition can be proven to mend.
+    unenforced: tuple[Unenforced, ...] = ()
+
+
+@dataclass
+class _Rules:
+    """What the filters ask of one table or view. A view takes on those of the tables it reads."""
+
+    # Each condition to hold on its rows, with the team's filters that it stands for.
+    conditions: dict[Filter, list[Filter]] = field(default_factory=dict)
+    built_in: list[Filter] = field(default_factory=list)  # a view's own query has them
+    contradicted: list[Filter] = field(default_factory=list)  # it shows only what they hide
+    unenforced: list[Filter] = field(default_factory=list)
+
+
+# Definitions are made anew when the schema changes, and a view's rules go with them.
+_known_rules: WeakKeyDictionary[Definitions, dict[str, _Rules]] = WeakKeyDictionary()
 
 
 def enforce(tree: exp.Query, definitions: Definitions, database: Database) -> Enforced:
@@ -36,67 +67,129 @@ def enforce_in_place(tree: exp.Query, definitions: Definitions, database: Databa
     if not definitions.filters and not definitions.broken:
         return Enforced(tree)
     sources = Sources(tree, database)
-    readings = [
-        _Reading(node, table, filters, sources)
-        for node, table in sources.stored
-        if (filters := definitions.filters_on(table))
-    ]
-    # A filter's own subquery, as in NOT IN (SELECT id FROM tests), must see what it hides.
-    own = {id(node) for reading in readings for part in reading.stated for node in part.walk()}
-    readings = [reading for reading in readings if id(reading.node) not in own]
+    rules = {table.name: _rules(table, definitions, database) for _, table in sources.stored}
+    readings, own = _readings(sources, rules)
     columns = [column for column in tree.find_all(exp.Column) if id(column) not in own]
     interests = [pair for reading in readings for pair in reading.interests(columns)]
     added = [found for reading in readings for found in reading.complete()]
     contradicted = [found for found, interest in interests if interest == "contradicts"]
+    contradicted += [found for reading in readings for found in reading.rules.contradicted]
+    unenforced = [Unenforced(r.table.name, found) for r in readings for found in r.rules.unenforced]
     return Enforced(
         tree,
-        tuple(dict.fromkeys(found for reading in readings for found in reading.filters)),
+        tuple(dict.fromkeys(found for reading in readings for found in reading.holding())),
         tuple(dict.fromkeys(added)),
         tuple(dict.fromkeys(contradicted)),
         tuple(dict.fromkeys(found for found, _ in interests if found not in contradicted)),
+        tuple(dict.fromkeys(unenforced)),
     )
+
+
+def _readings(sources: Sources, rules: dict[str, _Rules]) -> tuple[list["_Reading"], set[int]]:
+    """Where filters apply, and the ids of the nodes that state them."""
+    readings = [
+        _Reading(node, table, rules[table.name], sources)
+        for node, table in sources.stored
+        if rules[table.name] != _Rules()
+    ]
+    # A filter's own subquery, as in NOT IN (SELECT id FROM tests), must see what it hides.
+    own = {id(node) for reading in readings for part in reading.stated for node in part.walk()}
+    return [reading for reading in readings if id(reading.node) not in own], own
+
+
+def _rules(
+    table: Table, definitions: Definitions, database: Database, within: tuple[str, ...] = ()
+) -> _Rules:
+    known = _known_rules.setdefault(definitions, {})
+    if table.name not in known:
+        rules = _Rules({found: [found] for found in definitions.filters_on(table)})
+        if table.is_view and table.name not in within:  # SQLite lets views form a circle
+            _inherit(rules, table, definitions, database, (*within, table.name))
+        known[table.name] = rules
+    return known[table.name]
+
+
+def _inherit(
+    rules: _Rules,
+    view: Table,
+    definitions: Definitions,
+    database: Database,
+    within: tuple[str, ...],
+) -> None:
+    if not (definition := read_view(view, database)):
+        rules.unenforced += [found for found in definitions.filters if found.table != view.name]
+        return
+    tree, sources = definition
+    inner = {t.name: _rules(t, definitions, database, within) for _, t in sources.stored}
+    for reading in _readings(sources, inner)[0]:
+        missing, passed = reading.missing(), reading.passed_by(view, tree)
+        rules.unenforced += reading.rules.unenforced
+        rules.built_in += reading.rules.built_in
+        rules.contradicted += reading.contradicted() if passed else ()
+        for found, origins in reading.rules.conditions.items():
+            if found not in missing:
+                rules.built_in += origins
+            elif condition := restated(found, missing[found], view, passed, database):
+                rules.conditions.setdefault(condition, []).extend(origins)
+            else:
+                rules.unenforced += origins
 
 
 class _Reading:
     """One place where a query reads a filtered table."""
 
-    def __init__(
-        self, node: exp.Table, table: Table, filters: list[Filter], sources: Sources
-    ) -> None:
-        self.node, self.filters = node, filters
-        self._table, self._sources = table, sources
+    def __init__(self, node: exp.Table, table: Table, rules: _Rules, sources: Sources) -> None:
+        self.node, self.table, self.rules, self._sources = node, table, rules, sources
         holder = node.parent.parent if isinstance(node.parent, exp.From | exp.Join) else None
         self._select = holder if isinstance(holder, exp.Select) and _is_plain(node) else None
         conditions = self._conditions()
         shapes = [self._shape(condition) for condition in conditions]
-        wanted = {part for found in filters for part in found.shapes}
+        wanted = {part for found in rules.conditions for part in found.shapes}
         self.stated = [c for c, shape in zip(conditions, shapes, strict=True) if shape in wanted]
         self._premises = [self._if_matched(shape) for shape in shapes]
         self._premises = [part for shape in self._premises for part in logic.parts_of(shape)]
 
     def interests(self, columns: list[exp.Column]) -> list[tuple[Filter, Interest]]:
         found = []
-        for filter in self.filters:
+        for filter, origins in self.rules.conditions.items():
             tested = {name.casefold() for name in filter.columns}
             for column in (column for column in columns if column.name.casefold() in tested):
                 source = self._sources.source_of(column)
                 # A subquery or a CTE may pass the column on.
                 is_ours = source is self.node or not (source and self._sources.table(source))
-                if is_ours and (interest := interest_in(column, filter, self._table)):
-                    found.append((filter, interest))
+                if is_ours and (interest := interest_in(column, filter, self.table)):
+                    found += [(origin, interest) for origin in origins]
         return found
+
+    def contradicted(self) -> list[Filter]:
+        """The filters that hide every row that meets the query's conditions."""
+        tests = (list(condition.find_all(exp.Column)) for condition in self._conditions())
+        columns = [c for test in tests if len({c.name for c in test}) == 1 for c in test]
+        own = [found for found, interest in self.interests(columns) if interest == "contradicts"]
+        return [*self.rules.contradicted, *own]
+
+    def holding(self) -> list[Filter]:
+        rules = self.rules
+        origins = (origin for origins in rules.conditions.values() for origin in origins)
+        return [found for found in (*origins, *rules.built_in) if found not in rules.unenforced]
+
+    def missing(self) -> dict[Filter, list[int]]:
+        """The numbers of the parts that the query lacks, of each condition that lacks any."""
+        lacking = {
+            found: [n for n, s in enumerate(found.shapes) if not logic.implies(self._premises, s)]
+            for found in self.rules.conditions
+        }
+        return {found: numbers for found, numbers in lacking.items() if numbers}
+
+    def passed_by(self, view: Table, query: exp.Query) -> dict[str, str]:
+        """The columns that a view with this query passes on, with its names for them."""
+        if not isinstance(query, exp.Select) or self._place() is not query:
+            return {}
+        return passed_columns(view, query, self.node, self._sources, self._conditions())
 
     def complete(self) -> list[Filter]:
         """Add what is missing of each filter, and give the filters that lacked something."""
-        missing = {
-            found: at
-            for found in self.filters
-            if (
-                at := [
-                    n for n, s in enumerate(found.shapes) if not logic.implies(self._premises, s)
-                ]
-            )
-        }
+        missing = self.missing()
         if not missing:
             return []
         _refuse_shadowed_tables(self.node, list(missing))
@@ -113,7 +206,7 @@ class _Reading:
             add_conditions(place, parts)
         else:
             self._wrap(parts)
-        return list(missing)
+        return [origin for found in missing for origin in self.rules.conditions[found]]
 
     def _shape(self, condition: exp.Expr) -> Shape:
         def naming(column: exp.Column) -> Hashable:
@@ -154,7 +247,7 @@ class _Reading:
         """The conditions that hold only where an outer join found no row of the table."""
         if not self._is_optional():
             return []
-        names = {name.casefold() for name in self._table.primary_key}
+        names = {name.casefold() for name in self.table.primary_key}
         for part in conjuncts(own.args["on"]) if (own := self._left_join()) else ():
             sides = (part.left, part.right) if isinstance(part, exp.EQ) else ()
             columns = (side for side in sides if isinstance(side, exp.Column))

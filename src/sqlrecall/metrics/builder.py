@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlrecall.database import Database
 from sqlrecall.definitions import Filter, Metric
 from sqlrecall.definitions.arithmetic import exact, is_total, percentage
-from sqlrecall.definitions.enforcement import add_conditions, all_of, enforce_in_place
+from sqlrecall.definitions.enforcement import Unenforced, add_conditions, all_of, enforce_in_place
 from sqlrecall.metrics.aggregations import Aggregations, Names, Slice, named
 from sqlrecall.metrics.conditions import COMPARISONS, number
 from sqlrecall.metrics.dimensions import Key, in_language
@@ -41,6 +41,7 @@ class MetricQuery:
     asked_about: tuple[Filter, ...]  # those that hide a group or a value which the request names
     joins: tuple[ForeignKey, ...]  # beyond the metrics' own
     times: tuple[Field, ...]  # the columns that the period and the grains were read from
+    unenforced: tuple[Unenforced, ...] = ()  # filters that a view may not keep to
 
 
 class MetricBuilder:
@@ -69,6 +70,7 @@ class MetricBuilder:
             enforced.asked_about,
             tuple(dict.fromkeys(joins)),
             tuple(draft.aggregations.times),
+            enforced.unenforced,
         )
 
 
