@@ -195,6 +195,11 @@ def test_the_sample_shop_is_the_same_each_time_and_answers_its_examples(tmp_path
     with sqlrecall.connect("shop.db", model="none") as shop:
         assert shop.examples.add_many(sample.examples()).rejected == []
         assert all(shop.run(example.sql).rows[0][0] for example in shop.examples)
+        for note in sample.definitions():
+            shop.notes.add(note.kind, note.subject, note.text, time=note.time)
+        assert [example.flag for example in shop.examples if example.flag] == []
+        revenue = shop.run(shop.knowledge.definitions().metric("销售额").sql).rows[0][0]
+        assert revenue == sum(row[1] for row in shop.ask("What is the revenue by month?").rows)
 
 
 def test_eval_lists_wrong_answers_and_fails_on_a_regression(shop):

@@ -19,7 +19,7 @@ QUESTIONS = (
     "Which 3 products sold the most units?",
     "Delete all cancelled orders.",
     "What is the average price in each category?",
-    "What is the most expensive product in the Kitchen category?",
+    "Which customer placed the most recent order?",
     "每个城市有多少位客户？",
 )
 
@@ -35,9 +35,10 @@ def demo(
     settings = _set_up_shop(settings)
     with open_assistant(settings) as shop:
         # What a user has added or corrected since the last demo stays.
+        if not shop.notes.list("metric") and not shop.notes.removed():
+            for note in sample.definitions():
+                shop.notes.add(note.kind, note.subject, note.text, time=note.time)
         if not len(shop.examples):
-            for term, meaning in sample.TERMS.items():
-                shop.notes.add("term", term, meaning)
             shop.examples.add_many(sample.examples())
         for question in () if serve else QUESTIONS:
             present.say(f"> {question}", "bold")

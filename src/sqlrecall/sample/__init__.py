@@ -1,4 +1,4 @@
-"""The demo's shop: a database made up from a fixed seed, with its examples and terms."""
+"""The demo's shop: a database made up from a fixed seed, with its examples and definitions."""
 
 import json
 import random
@@ -9,12 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlrecall.types import Example
-
-TERMS = dict.fromkeys(
-    ("revenue", "销售额"),
-    "SUM(order_items.quantity * order_items.unit_price) where orders.status != 'cancelled'",
-)
+from sqlrecall.types import Example, Note
 
 _CUSTOMERS, _ORDERS, _DAYS = 90, 900, 730
 _PLACES = {
@@ -28,6 +23,10 @@ _PLACES = {
 
 def examples() -> list[Example]:
     return [Example(**json.loads(line)) for line in _read("examples.jsonl").splitlines()]
+
+
+def definitions() -> list[Note]:
+    return [Note(**json.loads(line)) for line in _read("notes.jsonl").splitlines()]
 
 
 def write_shop(path: Path, today: date) -> None:
@@ -70,6 +69,7 @@ def _add_orders(
     # The other products stay unsold, for questions about those.
     prices = dict(shop.execute("SELECT id, price FROM products WHERE id <= 18"))
     for id, age in enumerate(sorted(dice.choices(range(_DAYS), k=_ORDERS), reverse=True), 1):
+        age = max(age, 1) if id < _ORDERS else 0  # so that one order is the most recent
         customer = dice.randint(1, sum(joined >= age for joined in ages))
         status = "pending" if age < 4 else "shipped" if age < 12 else "delivered"
         status = "cancelled" if dice.random() < 0.06 else status
