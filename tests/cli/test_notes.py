@@ -37,6 +37,15 @@ def test_from_a_bare_database_to_examples_with_joins(run):
     assert "JOIN customer ON" in run("examples", "export").stdout
 
 
+def test_definitions_are_proposed_from_examples(run):
+    assert "no further" in run("notes", "propose-definitions").stderr
+    takings = "SELECT SUM(total) AS takings FROM sale WHERE refund IS NULL"
+    run("examples", "add", "What are our takings?", takings)
+    run("examples", "add", "Takings from customer 7", f"{takings} AND customer_id = 7")
+    assert "takings" in run("notes", "propose-definitions").stdout
+    assert notes(run) == [("takings", takings.replace(" AS takings", ""), "proposed")]
+
+
 def test_add_change_and_remove(run):
     run("notes", "add", "term", "revenue", "SUM(total)")
     run("examples", "add", "What is the revenue?", "SELECT SUM(total) FROM sale")

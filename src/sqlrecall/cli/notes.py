@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Keep your team's metrics, terms, descriptions, rules and joins.")
 
 _IDS = "As `notes list` shows them."
+_REVIEW = "Remove any that are wrong, then run: sqlrecall notes confirm --all"
 _FIELDS = ("id", "kind", "subject", "text", "time", "source", "version")
 
 
@@ -161,7 +162,20 @@ def propose_joins(settings: Settings) -> None:
         present.tell("No further joins were found.")
         return
     present.table(("id", "column", "points at"), ((n.id, n.subject, n.text) for n in proposed))
-    present.tell("Remove any that are wrong, then run: sqlrecall notes confirm --all")
+    present.tell(_REVIEW)
+
+
+@app.command("propose-definitions")
+@with_settings
+def propose_definitions(settings: Settings) -> None:
+    """Find the metrics and filters that your examples share, for you to confirm."""
+    with open_assistant(settings) as assistant:
+        proposed = assistant.notes.propose_definitions()
+    if not proposed:
+        present.tell("The confirmed examples share no further metric or filter.")
+        return
+    present.records(proposed, ("id", "kind", "subject", "text", "time"))
+    present.tell(_REVIEW)
 
 
 @contextmanager

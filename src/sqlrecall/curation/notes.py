@@ -153,6 +153,18 @@ class Notes:
         fresh = [sides for sides in map(sides_of, keys) if frozenset(sides) not in dismissed]
         return self._library.put_notes(Note("join", *sides, name, "proposed") for sides in fresh)
 
+    def propose_definitions(self) -> builtins.list[Note]:
+        """Find the filters and metrics that confirmed examples share. None is used unconfirmed."""
+        from sqlrecall.curation.shared_definitions import find_definitions
+
+        database, knowledge = self._database, self._knowledge
+        examples = self._library.examples(database.name)
+        trusted = (e for e in examples if e.source == "confirmed" and not e.flag)
+        with database.held_open():
+            found = find_definitions(trusted, database, knowledge.definitions(), knowledge.graph())
+        dismissed = {(gone.item.subject, gone.item.text) for gone in self.removed()}
+        return self._library.put_notes(n for n in found if (n.subject, n.text) not in dismissed)
+
     @contextmanager
     def _editing(self, by: str | None) -> Iterator[NoteEdits]:
         self._library.examples(self._database.name)  # so that the transaction finds them in memory
