@@ -3,7 +3,7 @@
     python -m benchmarks.answers                      sqlrecall and Vanna on both quick files
     python -m benchmarks.answers spider/sample.jsonl --variants default no-library --cache
 
-Runs resume from benchmarks/.work/answers; delete that folder after a change to the code.
+Timed runs resume from benchmarks/.work/answers; delete that folder after a change to the code.
 """
 
 import argparse
@@ -11,32 +11,27 @@ import json
 import os
 import secrets
 import statistics
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import starmap
 
 from benchmarks import variants
-from benchmarks.peers.environment import ROOT, WORK, run_with_peers
+from benchmarks.peers.environment import WORK, run_with_peers
 from benchmarks.reply_cache import CachedModel
+from benchmarks.sets import SHARED, opened, score, score_useful
 from sqlrecall import Error
-from sqlrecall.evaluation import Workspace, evaluate, read_cases
+from sqlrecall.evaluation import evaluate
 from sqlrecall.generation.reply import read_sql
 from sqlrecall.models import Models, weights
 from sqlrecall.models.embedded import start_server
 from sqlrecall.settings import load_settings
+from tests.servers import server_url
 
-SHARED = ROOT.parent / "shared"
 OUT = WORK / "answers"
-TODAY = "2027-01-02"
-
-sys.path.append(str(SHARED / "bench"))
-import score  # noqa: E402
 
 
-def output_for(cases, variant, options):
-    kind = "cached" if options.cache else "timed"
-    return OUT / f"{cases.parent.name}-{cases.stem}-{variant}-{kind}.jsonl"
+def output_for(cases_file, variant):
+    return OUT / f"{cases_file.parent.name}-{cases_file.stem}-{variant}.jsonl"
 
 
 def model_of(options):
@@ -45,37 +40,40 @@ def model_of(options):
 
 
 def run_ours(cases_file, variant, options):
-    settings = load_settings(model=model_of(options), today=TODAY, **variants.SETTINGS[variant])
-    folder, cases = cases_file.parent, read_cases(cases_file)
-    empty = variant in variants.WITHOUT_LIBRARY
-    library = ":memory:" if empty else OUT / f"{folder.name}.sqlrecall"
-    with Workspace(settings, folder / "databases", library) as workspace:
-        if not empty and not workspace.first.library.examples():
-            workspace.add_examples(read_cases(folder / "library.jsonl"))
-        variants.prepare(variant, workspace, cases)
+    settings = {"model": model_of(options), "today": options.today, **variants.SETTINGS[variant]}
+    examples = variant not in variants.WITHOUT_LIBRARY
+    with opened(cases_file, examples, **settings) as one, variants.prepared(variant, one):
+        cases = one.cases[:: options.every]
+        if options.cache and options.jobs > 1:
+            fill_cache(one.workspace, cases, options.jobs)
+        lines = evaluate(
+            one.workspace, cases, None if options.cache else output_for(cases_file, variant)
+        )
         if options.cache:
-            fill_cache(workspace, cases, options.jobs)
-        return evaluate(workspace, cases, output_for(cases_file, variant, options))
+            output_for(cases_file, f"{variant}-cached").write_text(
+                "\n".join(map(json.dumps, lines))
+            )
+        return lines
 
 
 def fill_cache(workspace, cases, jobs):
     """Ask several questions at once, which a server with as many slots answers sooner."""
 
-    def ask(assistant, question):
+    def ask(assistant, case):
         with suppress(Error):
-            assistant.ask(question)
+            assistant.ask(case.question, after=case.after)
 
     workspace.first.recaller.warm()
     lanes = [
         cases[lane * len(cases) // jobs : (lane + 1) * len(cases) // jobs] for lane in range(jobs)
     ]
-    lanes = [[(workspace.assistant(case.db_id), case.question) for case in lane] for lane in lanes]
+    lanes = [[(workspace.assistant(case.db_id), case) for case in lane] for lane in lanes]
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(lambda lane: list(starmap(ask, lane)), lanes))
 
 
 def run_vanna(cases_file, options):
-    folder, out = cases_file.parent, output_for(cases_file, "vanna", options)
+    folder, out = cases_file.parent, output_for(cases_file, "vanna")
     # Examples of other databases make Vanna worse, so on spider it gets none.
     library = "" if folder.name == "spider" else folder / "library.jsonl"
     endpoint = options.endpoint["base_url"], options.endpoint["api_key"]
@@ -89,14 +87,21 @@ def run_vanna(cases_file, options):
 
 def report(cases_file, variant, lines, first, options):
     """Print one variant's figures, and return the ids that it got right."""
-    gold, databases = score.read(cases_file), cases_file.parent / "databases"
-    sql = {line["id"]: line["sql"] for line in lines}
-    right = {case["id"] for case in gold if score.is_right(case, sql[case["id"]], databases)}
+    by_id, databases = {line["id"]: line for line in lines}, cases_file.parent / "databases"
+    gold = [case for case in score.read(cases_file) if case["id"] in by_id]
     figures = {"cases": f"{cases_file.parent.name}/{cases_file.name}", "variant": variant}
-    figures |= score.score_answers(gold, lines, databases)
-    tuned = {case["id"] for case in score.read(cases_file.with_name("quick.jsonl"))}
-    if rest := [case for case in gold if case["id"] not in tuned]:
-        figures["outside_quick"] = score.percent(len(right - tuned), len(rest))
+    if databases.is_dir():
+        right = {c["id"] for c in gold if score.is_right(c, by_id[c["id"]]["sql"], databases)}
+        figures |= score.score_answers(gold, lines, databases)
+        tuned = {case["id"] for case in score.read(cases_file.with_name("quick.jsonl"))}
+        if rest := [case for case in gold if case["id"] not in tuned]:
+            figures["outside_quick"] = score.percent(len(right - tuned), len(rest))
+    source = str(databases) if databases.is_dir() else server_url("postgres")
+    figures["useful"] = score_useful.score_useful(gold, lines, source)
+    if not databases.is_dir():
+        right = {c["id"] for c in gold if score_useful.is_useful(c, by_id[c["id"]]["sql"], source)}
+    generated = [line for line in lines if line.get("origin") == "generated"]
+    figures["not_the_models"] = sum(not line.get("model") for line in generated)
     if first is not None:
         figures |= {"wins": len(right - first), "losses": len(first - right)}
     if not options.cache:
@@ -132,6 +137,8 @@ def main():
     parser.add_argument(
         "--variants", nargs="+", default=["default", "vanna"], choices=[*variants.SETTINGS, "vanna"]
     )
+    parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
+    parser.add_argument("--today", help="the date that the model is told, so that a cache holds")
     add_model_options(parser)
     options = parser.parse_args()
     OUT.mkdir(parents=True, exist_ok=True)

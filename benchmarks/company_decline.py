@@ -4,9 +4,10 @@ import statistics
 import time
 from collections import defaultdict
 
+from sqlrecall.generation.decline import Decliner
+
 from benchmarks.company_data import DATA, connect, share
 from sqlrecall.evaluation import read_cases
-from sqlrecall.generation.decline import Decliner
 from sqlrecall.types import Example, Trace
 
 
@@ -26,7 +27,7 @@ def declined(assistant, cases, times):
         assistant.library, assistant.database, assistant.knowledge, assistant.settings
     )
     for case in cases:
-        linked = assistant.linker.link(case.question)
+        linked = assistant.parser.parse(case.question)
         started = time.perf_counter()
         draft = decliner.decline(linked, Trace())
         times.append(time.perf_counter() - started)

@@ -16,7 +16,7 @@ def recalled(url, notes, cases):
     with connect(url) as assistant:
         for text in notes:
             assistant.notes.add("documentation", "", text)
-        links = [assistant.linker.link(case["question"]) for case in cases]
+        links = [assistant.parser.parse(case["question"]) for case in cases]
         return [[note.text for note in assistant.knowledge.notes_for(link)] for link in links]
 
 

@@ -89,7 +89,7 @@ def main():
             hits, times, sizes = [], [], []
             for question, needed in needs(file):
                 started = time.process_time()
-                linked = assistant.linker.link(question)
+                linked = assistant.parser.parse(question)
                 tables = choose_schema(catalog, graph, linked, (), BUDGET, cost).tables
                 times.append(1000 * (time.process_time() - started))
                 hits.append(needed <= {table.name for table in tables})

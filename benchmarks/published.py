@@ -1,12 +1,12 @@
 """Pass stronger systems' published queries through check and repair, as if they were replies.
 
-With --small they are taken for a small model's, and so meet rivals built from spider's library.
+With --small they are taken for a small model's, and meet alternatives from spider's library.
 """
 
 import json
 import sys
 
-from benchmarks.answers import SHARED, score
+from benchmarks.sets import SHARED, score
 from sqlrecall.evaluation import Workspace, read_cases
 from sqlrecall.models.base import Reply
 from sqlrecall.settings import load_settings

@@ -1,9 +1,13 @@
 """The ways that the answer benchmark runs sqlrecall: as shipped, less a part, and as controls."""
 
 import random
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from unittest.mock import patch
 
-from sqlrecall.types import Analysis, Recalled
+from sqlrecall.generation import alternatives
+from sqlrecall.question.question import Analysis
+from sqlrecall.types import Recalled
 
 SETTINGS = {
     "default": {},
@@ -11,6 +15,9 @@ SETTINGS = {
     "random": {"reuse": False},
     "generated": {},
     "no-reuse": {"reuse": False},
+    "no-filling": {},
+    "no-adapting": {},
+    "model-alone": {},
     "no-repair": {"repair": False, "attempts": 1},
     "one-attempt": {"attempts": 1},
     "skeleton-path": {"skeleton_count": 5, "keyword_count": 0, "reuse": False},
@@ -20,7 +27,17 @@ SETTINGS = {
 WITHOUT_LIBRARY = ("no-library", "generated")
 
 
-def prepare(variant, workspace, cases):
+@contextmanager
+def prepared(variant, one):
+    _prepare(variant, one.workspace, one.cases)
+    off = {"no-filling": ["_drafts"], "no-adapting": ["_adaptations"]}
+    with ExitStack() as stack:
+        for name in off.get(variant, ["_drafts", "_adaptations"] * (variant == "model-alone")):
+            stack.enter_context(patch.object(alternatives, name, lambda *_: ()))
+        yield
+
+
+def _prepare(variant, workspace, cases):
     recaller = workspace.first.recaller
     if variant == "generated":
         for db_id in sorted({case.db_id for case in cases}):
@@ -32,8 +49,8 @@ def prepare(variant, workspace, cases):
         examples = workspace.first.library.examples()
 
         def pick(analysis, *_):
-            chosen = random.Random(analysis.linked.question).sample(examples, 5)
+            chosen = random.Random(analysis.question.text).sample(examples, 5)
             return [Recalled(example, 0.0, "keyword") for example in chosen]
 
-        recaller.analyse = lambda linked, *_: Analysis(linked, linked.skeleton, linked.keywords, ())
+        recaller.analyse = lambda asked, *_: Analysis(asked, asked.skeleton, asked.keywords, ())
         recaller.recall = pick

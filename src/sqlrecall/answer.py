@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from sqlrecall.checks.draft import Draft
 from sqlrecall.database.results import Result
-from sqlrecall.types import Draft, Example, Match, Origin, Step
+from sqlrecall.types import Example, Match, Origin, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +13,8 @@ class Answer(Result):
     question: str  # in full, where a follow-up was asked
     origin: Origin
     sql: str | None
+    explanation: str
+    choices: tuple[str, ...]
     reason: str | None
     model: str | None
     example: Example | None
@@ -28,10 +31,12 @@ class Answer(Result):
             result.columns,
             result.rows,
             result.truncated,
-            result.warnings,
+            tuple(dict.fromkeys((*draft.warnings, *result.warnings))),
             question=question,
             origin=draft.origin,
             sql=draft.sql,
+            explanation=draft.explanation,
+            choices=draft.choices,
             reason=draft.reason,
             model=draft.model,
             example=draft.example,
@@ -48,6 +53,8 @@ class Answer(Result):
             "origin": self.origin,
             "sql": self.sql,
             **super().to_dict(),
+            "explanation": self.explanation,
+            "choices": list(self.choices),
             "reason": self.reason,
             "model": self.model,
             "example": example

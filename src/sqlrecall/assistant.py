@@ -7,28 +7,34 @@ from threading import Event
 from typing import Any, Self
 
 from sqlrecall.answer import Answer
+from sqlrecall.catalog_answers import answer_from_catalog
+from sqlrecall.checks.draft import Draft
+from sqlrecall.checks.findings import Context
+from sqlrecall.checks.finishing import finish
 from sqlrecall.curation.examples import Examples
 from sqlrecall.curation.notes import Notes
 from sqlrecall.database import Database, open_database
 from sqlrecall.database.notices import Notice
 from sqlrecall.database.results import Result
 from sqlrecall.errors import DeclinedError, SettingsError
-from sqlrecall.generation.decline import Decliner
-from sqlrecall.generation.writer import Writer, Written
+from sqlrecall.generation.screening import screen
+from sqlrecall.generation.writer import Writer
 from sqlrecall.library import Library, open_library
 from sqlrecall.models import Models
-from sqlrecall.question.followups import complete_follow_up
-from sqlrecall.question.linking import Linker
+from sqlrecall.question.follow_ups import complete_follow_up
+from sqlrecall.question.languages import say
+from sqlrecall.question.linking.linker import Indexer
+from sqlrecall.question.parser import Parser
+from sqlrecall.question.question import Analysis, Question
 from sqlrecall.question.words import clean_question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.recaller import Recaller
 from sqlrecall.reuse import Reuser
 from sqlrecall.settings import Settings, load_settings
-from sqlrecall.types import Analysis, Draft, Example, Linked, Recalled, Step, Trace
+from sqlrecall.types import Example, Recalled, Step, Trace
 
 Turn = AbstractContextManager[object]
 NO_QUEUE: Turn = nullcontext()
-NO_MODEL = "No confirmed example asks this, and there is no model to write a query."
 
 
 def connect(db: str | Path | None = None, **settings: Any) -> "Assistant":
@@ -56,12 +62,11 @@ class Assistant:
             sibling.recaller if sibling else Recaller(self.library, self.models, settings)
         )
         self.knowledge = Knowledge(self.library, self.database)
-        self.linker = Linker(self.database, self.knowledge.graph)
-        self.examples = Examples(self.library, self.database, self.linker, settings, self.models)
+        self.parser = Parser(Indexer(self.database, self.knowledge, settings))
+        self.examples = Examples(self.library, self.database, self.parser, settings, self.models)
         self.notes = Notes(self.library, self.database, self.knowledge)
         self._reuser = Reuser(self.library, self.database)
-        self._decliner = Decliner(self.library, self.database, self.knowledge, settings)
-        self._writer = Writer(self.database, self.knowledge, self.linker, settings)
+        self._writer = Writer(settings)
 
     def ask(
         self,
@@ -77,29 +82,30 @@ class Assistant:
         `model_turn` is held only while a model is needed, so a caller can queue just those.
         """
         trace = Trace(on_step, cancel)
-        linked = self._read(question, after, trace)
-        draft = self._draft(linked, trace, execute=True, turn=model_turn)
+        asked = self._read(question, after, trace)
+        draft = self._draft(asked, trace, execute=True, turn=model_turn)
         if draft.sql is None:
-            return Answer.of(linked.question, draft, trace)
+            return Answer.of(asked.text, draft, trace)
         with trace.step("draft", origin=draft.origin, sql=draft.sql):
             pass  # listeners learn the SQL before it runs, and so also when it fails
         with trace.step("run"):
-            tried = draft.result if isinstance(draft, Written) else None
-            result = tried or self.database.run(draft.sql, cancel=cancel)
-        return Answer.of(linked.question, draft, trace, result)
+            result = draft.result or self.database.run(draft.sql, cancel=cancel)
+        return Answer.of(asked.text, draft, trace, result)
 
     def draft(self, question: str, *, after: Answer | str | None = None) -> Answer:
         """An answer without rows: its SQL is checked and never executed."""
         trace = Trace()
-        linked = self._read(question, after, trace)
-        return Answer.of(linked.question, self._draft(linked, trace, execute=False), trace)
+        asked = self._read(question, after, trace)
+        draft = self._draft(asked, trace, execute=False)
+        notices = self.database.warnings(draft.sql) if draft.sql else ()
+        return Answer.of(asked.text, draft, trace, Result([], [], warnings=notices))
 
     def reusable(self, question: str) -> Answer | None:
         """The draft that a confirmed example gives for a question, if any. No model is asked."""
         trace = Trace()
-        linked = self._read(question, None, trace)
-        draft = self._reuser.find(linked, trace)
-        return Answer.of(linked.question, draft, trace) if draft else None
+        asked = self._read(question, None, trace)
+        draft = self._reuser.find(self.context_for(asked, may_run=False), trace)
+        return Answer.of(asked.text, draft, trace) if draft else None
 
     def to_sql(self, question: str) -> str:
         answer = self.draft(question)
@@ -115,9 +121,9 @@ class Assistant:
     ) -> tuple[Analysis, list[Recalled]]:
         """A question's skeletons and keywords, and the examples that they recall."""
         trace = Trace(cancel=cancel)
-        linked = self._read(question, None, trace)
+        asked = self._read(question, None, trace)
         with model_turn if self.settings.analyzer == "model" else NO_QUEUE:
-            return self._recall(linked, trace)
+            return self._recall(asked, trace)
 
     def may_show(self, example: Example) -> bool:
         """Not if it may name something that was excluded after the example was saved."""
@@ -131,29 +137,58 @@ class Assistant:
     def run(self, sql: str) -> Result:
         return self.database.run(sql)
 
-    def _read(self, question: str, after: Answer | str | None, trace: Trace) -> Linked:
+    def _read(self, question: str, after: Answer | str | None, trace: Trace) -> Question:
         question = clean_question(question)
         if earlier := (after.question if isinstance(after, Answer) else after):
-            question = complete_follow_up(question, clean_question(earlier), self.linker, trace)
+            question = complete_follow_up(question, clean_question(earlier), self.parser, trace)
         with trace.step("link") as step:
-            linked = self.linker.link(question)
-            step.details.update(question=question, tables=list(linked.tables))
-        return linked
+            asked = self.parser.parse(question)
+            step.details.update(question=question, tables=list(asked.tables))
+        return asked
 
-    def _draft(self, linked: Linked, trace: Trace, execute: bool, turn: Turn = NO_QUEUE) -> Draft:
-        if self.settings.reuse and (reused := self._reuser.find(linked, trace)):
-            return reused
-        if declined := self._decliner.decline(linked, trace):
-            return declined
+    def context_for(self, question: Question, may_run: bool = True) -> Context:
+        known = self.knowledge
+        found = known.catalog(), known.graph(), known.definitions()
+        return Context(
+            self.database, *found, self.parser, question, known.notes_for(question), may_run=may_run
+        )
+
+    def _draft(
+        self, question: Question, trace: Trace, execute: bool, turn: Turn = NO_QUEUE
+    ) -> Draft:
+        context, examples = (
+            self.context_for(question, execute),
+            self.library.examples(self.database.name),
+        )
+        draft = (
+            (self._reuser.find(context, trace) if self.settings.reuse else None)
+            or answer_from_catalog(context, filter(self.may_show, examples))
+            or screen(context, examples, self.settings.decline, trace)
+            or self._generate(context, trace, turn)
+        )
+        return finish(draft, context)
+
+    def _generate(self, context: Context, trace: Trace, turn: Turn) -> Draft:
+        question = context.question
         if self.models.writer is None:
-            return Draft("declined", reason=NO_MODEL)
+            examples = self.library.examples(self.database.name)
+            same = (
+                e for e in examples if e.flag and e.question.casefold() == question.text.casefold()
+            )
+            flag = next((example.flag for example in same if self.may_show(example)), None)
+            return Draft(
+                "declined",
+                reason=say(
+                    question.language, "reasons.flagged" if flag else "reasons.no_model", flag=flag
+                ),
+            )
         with turn:
-            analysis, examples = self._recall(linked, trace)
-            return self._writer.write(self.models.writer, analysis, examples, trace, execute)
+            analysis, recalled = self._recall(question, trace)
+            return self._writer.write(self.models.writer, context, analysis, recalled, trace)
 
-    def _recall(self, linked: Linked, trace: Trace) -> tuple[Analysis, list[Recalled]]:
+    def _recall(self, asked: Question, trace: Trace) -> tuple[Analysis, list[Recalled]]:
         self.examples.update_outlines()
-        analysis = self.recaller.analyse(linked, self.database.name, trace)
+        analysis = self.recaller.analyse(asked, self.database.name, trace)
         return analysis, self.recaller.recall(analysis, self.database.name, trace, self.may_show)
 
     def close(self) -> None:

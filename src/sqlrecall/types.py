@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from sqlrecall.errors import CancelledError, InputError
 
-Origin = Literal["reused", "generated", "declined"]
+Origin = Literal["reused", "defined", "generated", "declined"]
 # Only what a person confirmed is reused, and nothing proposed is used before its review.
 Source = Literal["confirmed", "generated", "proposed"]
 NoteKind = Literal[
@@ -128,38 +128,6 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
-    """A stretch of the question, and everything in the database that it may stand for."""
-
-    kind: Literal["table", "column", "value", "number", "date", "text"]  # text: quoted or a name
-    text: str
-    start: int
-    end: int
-    targets: tuple[Target, ...] = ()  # best first; none for numbers, dates and text
-    score: float = 1.0  # 1 is an exact match but for case and inflection
-
-
-@dataclass(frozen=True, slots=True)
-class Linked:
-    """A question as read against one database."""
-
-    question: str
-    links: tuple[Link, ...]  # in order, not overlapping
-    skeleton: str
-    keywords: tuple[str, ...]
-    tables: tuple[str, ...]  # the fewest that hold what is linked, with the joins between them
-    hints: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Analysis:
-    linked: Linked
-    question_skeleton: str
-    keywords: tuple[str, ...]
-    sql_skeletons: tuple[tuple[str, float], ...]  # the likely ones with their chances, best first
-
-
-@dataclass(frozen=True, slots=True)
 class Match:
     """The stored value or column that some words were taken for, and any that fit as well."""
 
@@ -202,16 +170,3 @@ class Trace(list[Step]):
             step.seconds = time.perf_counter() - started
         if self._on_step:
             self._on_step(step)
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """Checked SQL for a question, or the reason that there is none."""
-
-    origin: Origin
-    sql: str | None = None
-    reason: str | None = None
-    model: str | None = None  # the model that wrote the SQL
-    example: Example | None = None  # the example that was reused
-    repairs: tuple[str, ...] = ()
-    matches: tuple[Match, ...] = ()

@@ -19,7 +19,7 @@ def shop(store):
 
 
 def recalled(assistant, question):
-    return assistant.knowledge.notes_for(assistant.linker.link(question))
+    return assistant.knowledge.notes_for(assistant.parser.parse(question))
 
 
 def flagged(assistant):

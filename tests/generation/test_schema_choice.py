@@ -22,7 +22,7 @@ def cost(table):
 def choose(make_database):
     def choose(script, question, budget, wanted=()):
         with sqlrecall.connect(make_database(script), library=":memory:", model="none") as a:
-            linked = a.linker.link(question)
+            linked = a.parser.parse(question)
             choice = choose_schema(
                 a.database.catalog, a.knowledge.graph(), linked, wanted, budget, cost
             )

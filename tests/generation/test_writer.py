@@ -140,7 +140,7 @@ def test_a_small_models_doubtful_query_is_rebuilt_on_another_databases_skeleton(
     with sqlrecall.connect(store, library="all.sqlrecall", model=model) as shop:
         answer = shop.ask("How many customers are in Brazil?")
     assert (answer.rows, len(model.requests)) == ([(2,)], 1)
-    assert "SELECT COUNT(*) FROM _ WHERE _ = _" in answer.repairs[0]
+    assert answer.model is None and "not the model's query" in answer.repairs[0]
     assert "animal" not in model.seen
 
 

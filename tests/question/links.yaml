@@ -46,7 +46,7 @@
 
 # Names.
 - {question: the names of the products, links: {names: product.title~}}
-- {question: ids of the employees, links: {ids: employee.EmpID~}}
+- {question: ids of the employees, links: {ids of the employees: employee.EmpID~}}
 - {question: last name of each employee, links: {last name: employee.lname~}}
 - {question: date of hire of employees, links: {date of hire: employee.hire_date}}
 - {question: "How many custmers are there?", links: {custmers: customer~}}

@@ -10,11 +10,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sqlrecall.database import open_database
-from sqlrecall.question.linking import Linker
+import sqlrecall
 from sqlrecall.question.outline import query_outline, with_question
-from sqlrecall.settings import load_settings
-from sqlrecall.sql.joins import JoinGraph
 from tests.conftest import STORE
 
 CASES = yaml.safe_load(Path(__file__).with_name("links.yaml").read_text(encoding="utf-8"))
@@ -37,13 +34,17 @@ INSERT INTO 学校 VALUES ('北京大学', 3000), ('清华大学', 3400);
 
 
 @pytest.fixture(scope="module")
-def linker(tmp_path_factory):
+def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("linking")
     with closing(sqlite3.connect(folder / "shop.db")) as connection:
         connection.executescript(STORE + MORE)
-    with closing(open_database(load_settings(db=folder / "shop.db", cache_dir=folder))) as database:
-        graph = JoinGraph(database.catalog.keys)
-        yield Linker(database, lambda: graph)
+    with sqlrecall.connect(folder / "shop.db", library=":memory:", cache_dir=folder) as assistant:
+        yield assistant
+
+
+@pytest.fixture(scope="module")
+def parser(shop):
+    return shop.parser
 
 
 def described(link):
@@ -52,11 +53,11 @@ def described(link):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["question"])
-def test_links(linker, case):
-    linked = linker.link(case["question"])
+def test_links(parser, case):
+    linked = parser.parse(case["question"])
     links = {link.text: described(link) for link in linked.links if link.targets}
     found = {
-        "question": linked.question,
+        "question": linked.text,
         "skeleton": linked.skeleton,
         "links": {text: links.get(text) for text in case.get("links", ())},
         "values": [link.text for link in linked.links if link.kind == "value"],
@@ -65,11 +66,11 @@ def test_links(linker, case):
     assert {name: found[name] for name in case} == case
 
 
-def test_a_pinned_linker_reads_alike_without_asking_the_database(linker, monkeypatch):
+def test_a_pinned_parser_reads_alike_without_asking_the_database(shop, parser, monkeypatch):
     question = "Which customers in Canada bought a kettle?"
-    expected, pinned = linker.link(question), linker.pinned()
-    monkeypatch.setattr(linker.database, "values", None)
-    assert pinned.link(question) == expected
+    expected, pinned = parser.parse(question), parser.pinned()
+    monkeypatch.setattr(shop.database, "values", None)
+    assert pinned.parse(question).tokens == expected.tokens
 
 
 PIECES = [
@@ -87,8 +88,8 @@ PIECES = [
 
 
 @given(st.text(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_links_are_ordered_stretches_of_any_question(linker, question):
-    links = linker.link(question).links
+def test_tokens_are_ordered_stretches_of_any_question(parser, question):
+    links = parser.parse(question).tokens
     assert all(link.text and question[link.start : link.end] == link.text for link in links)
     assert all(one.end <= other.start for one, other in pairwise(links))
 
@@ -110,20 +111,21 @@ def test_links_are_ordered_stretches_of_any_question(linker, question):
         ("employee", "no such column", "C", []),
     ],
 )
-def test_close_values(linker, table, column, text, expected):
-    assert linker.close_values(table, column, text) == expected
+def test_the_sure_spellings_of_a_value(parser, table, column, text, expected):
+    [token] = parser.parse(text, [(0, len(text))]).tokens
+    assert [target.value for target in token.sure if target.place == (table, column)] == expected
 
 
-def test_an_outline_resolves_aliases_scope_by_scope(linker):
+def test_an_outline_resolves_aliases_scope_by_scope(shop, parser):
     sql = """
         WITH product AS (SELECT 1 AS id)
         SELECT t.name FROM CUSTOMER t JOIN purchase p ON p.customer_id = t.id
         WHERE t.city = 'Recife'
         UNION SELECT t.lname FROM employee t JOIN product ON product.id = t.EmpID LIMIT 2
     """
-    database = linker.database
+    database = shop.database
     outline = query_outline(database.check(sql), database.catalog)
-    outline = with_question(outline, linker.link("Who is in Recife?"))
+    outline = with_question(outline, parser.parse("Who is in Recife?"))
     assert outline.question_skeleton == "Who is in VALUE?"
     assert outline.keywords == ("Recife",)
     assert sorted(outline.tables) == ["customer", "employee", "purchase"]
@@ -134,7 +136,7 @@ def test_an_outline_resolves_aliases_scope_by_scope(linker):
 def test_linking_english_loads_nothing_heavy(store):
     code = f"""
 import sys, sqlrecall
-sqlrecall.connect({str(store)!r}, model="none").linker.link("How many customers are in Brazil?")
+sqlrecall.connect({str(store)!r}, model="none").parser.parse("How many customers are in Brazil?")
 print(sorted({{"numpy", "scipy", "rjieba", "spellchecker"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
@@ -146,14 +148,14 @@ def test_the_halves_of_a_name_are_of_one_table(make_database):
         CREATE TABLE buyer (first TEXT, last TEXT); INSERT INTO buyer VALUES ('Ana', 'Lima');
         CREATE TABLE city (name TEXT); INSERT INTO city VALUES ('Lima');
     """)
-    with open_database(load_settings(db=path)) as database:
-        linked = Linker(database, lambda: JoinGraph(())).link("What did Ana Lima get?")
+    with sqlrecall.connect(path) as shop:
+        linked = shop.parser.parse("What did Ana Lima get?")
     places = [link.targets[0].place for link in linked.links]
     assert places == [("buyer", "first"), ("buyer", "last")]
 
 
 def test_a_unit_after_a_number_is_no_stored_value(make_database):
     path = make_database("CREATE TABLE site (state TEXT); INSERT INTO site VALUES ('MB');")
-    with open_database(load_settings(db=path)) as database:
-        link = Linker(database, lambda: JoinGraph(())).link
+    with sqlrecall.connect(path) as shop:
+        link = shop.parser.parse
         assert link("Sites over 100 MB in MB").skeleton == "TABLE over NUMBER MB in VALUE"

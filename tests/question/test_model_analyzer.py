@@ -19,7 +19,7 @@ def scripted(*replies):
 
 def analyse(store, **models):
     with sqlrecall.connect(store, analyzer="model", model="none", **models) as shop:
-        linked = shop.linker.link("How many customers are in Brazil?")
+        linked = shop.parser.parse("How many customers are in Brazil?")
         return shop.recaller.analyse(linked, "store", Trace())
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
 from sqlrecall.errors import InputError, QueryError
-from sqlrecall.question.linking import Linker
 from sqlrecall.question.outline import query_outline, with_question
+from sqlrecall.question.parser import Parser
 from sqlrecall.question.words import clean_question
 from sqlrecall.sql.dialects import translate
 from sqlrecall.types import Example, Outline, Source
@@ -18,7 +18,7 @@ BROKEN = "Fails its check: "
 
 
 # Raise this whenever what an outline holds changes. Stored ones are then worked out again.
-OUTLINE_VERSION = 0
+OUTLINE_VERSION = 1
 
 _REMEMBERED_QUERIES = 4096
 
@@ -26,9 +26,9 @@ _REMEMBERED_QUERIES = 4096
 class Checker:
     """Made anew for each job, since it takes the schema and values to stand still meanwhile."""
 
-    def __init__(self, database: Database, linker: Linker) -> None:
+    def __init__(self, database: Database, parser: Parser) -> None:
         self._database = database
-        self._linker = linker.pinned()
+        self._parser = parser.pinned()
         # Libraries often hold several wordings of one query.
         self._outline_query = lru_cache(_REMEMBERED_QUERIES)(self._check_and_outline)
 
@@ -76,7 +76,7 @@ class Checker:
         return self._with_outline(example, self._outline_query(self._sql_here(example)))
 
     def _with_outline(self, example: Example, of_query: Outline) -> Example:
-        outline = with_question(of_query, self._linker.link(example.question))
+        outline = with_question(of_query, self._parser.parse(example.question))
         return replace(example, outline=replace(outline, version=OUTLINE_VERSION))
 
     def _check_and_outline(self, sql: str) -> Outline:

@@ -27,7 +27,7 @@ from sqlrecall.errors import InputError, LibraryError, QueryError
 from sqlrecall.library import Library
 from sqlrecall.library.questions import compete, question_key, same_question
 from sqlrecall.question.derived import Derived
-from sqlrecall.question.linking import Linker
+from sqlrecall.question.parser import Parser
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.settings import Settings
 from sqlrecall.types import Example, Source, Version
@@ -44,7 +44,7 @@ class Examples:
         self,
         library: Library,
         database: Database,
-        linker: Linker,
+        parser: Parser,
         settings: Settings,
         models: Models,
     ) -> None:
@@ -52,7 +52,7 @@ class Examples:
         self._database = database
         self._settings = settings
         self._models = models
-        self._linker = linker
+        self._parser = parser
         self._with_current_outlines = Derived(self._update_outlines)
 
     def __len__(self) -> int:
@@ -279,7 +279,7 @@ class Examples:
         return export(self._library, names, path, format)
 
     def _checker(self) -> Checker:
-        return Checker(self._database, self._linker)
+        return Checker(self._database, self._parser)
 
     def _as_example(self, given: Any) -> Example:
         match given:

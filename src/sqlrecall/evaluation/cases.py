@@ -24,6 +24,7 @@ class Case:
     question: str
     sql: str | None  # None where the right answer is to decline
     db_id: str = ""
+    after: str | None = None  # the question that it is a follow-up to
 
 
 def read_cases(path: str | Path) -> list[Case]:
@@ -77,6 +78,8 @@ def _case(record: Record, number: int, place: str) -> Case:
         problem = 'needs "sql" as text, or null if the question cannot be answered'
     elif not isinstance(id, str | int) or not isinstance(db_id, str):
         problem = 'has an "id" or "db_id" that is not text'
+    elif not isinstance(after := record.get("after") or None, str | None):
+        problem = 'has an "after" that is not the text of a question'
     else:
-        return Case(id, record["question"], gold[0], db_id)
+        return Case(id, record["question"], gold[0], db_id, after)
     raise InputError(f"{place} {problem}.")

@@ -147,10 +147,12 @@ def _answer(assistant: Assistant, case: Case) -> Record:
     steps: list[Step] = []
     started = time.perf_counter()
     try:
-        answer = assistant.ask(case.question, on_step=steps.append)
+        answer = assistant.ask(case.question, after=case.after, on_step=steps.append)
         line: Record = {"sql": answer.sql, "origin": answer.origin, "model": answer.model}
         line |= {"reason": answer.reason, "repairs": list(answer.repairs)}
+        line |= {"warnings": list(answer.warnings), "choices": list(answer.choices)}
         line = {name: value for name, value in line.items() if value or name == "sql"}
+        line["warned"] = bool(answer.warnings)
     except (InputError, QueryError, ModelError) as error:
         line = {"sql": None, "origin": "failed", "error": _failure(assistant, error)}
     return line | {

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from sqlrecall.generation.table_ranking import rank_tables
+from sqlrecall.question.question import Question
 from sqlrecall.question.vocabulary import STOP_WORDS
 from sqlrecall.question.words import name_words
 from sqlrecall.sql.catalog import Catalog, Column, Table
 from sqlrecall.sql.joins import JoinGraph
-from sqlrecall.types import Linked
 
 Cost = Callable[[Table], int]
 
@@ -28,7 +28,7 @@ class SchemaChoice:
 def choose_schema(
     catalog: Catalog,
     graph: JoinGraph,
-    linked: Linked,
+    question: Question,
     wanted_tables: Sequence[str],
     budget_tokens: int,
     cost: Cost,
@@ -36,9 +36,9 @@ def choose_schema(
     """`wanted_tables` are those of the recalled examples and the notes."""
     if all(total <= budget_tokens for total in accumulate(map(cost, catalog.tables))):
         return SchemaChoice(list(catalog.tables))
-    packer = _Packer(catalog, graph, linked, budget_tokens, cost)
-    ranked = rank_tables(catalog, graph, linked)
-    needed = list(dict.fromkeys([*ranked[:1], *linked.tables, *wanted_tables]))
+    packer = _Packer(catalog, graph, question, budget_tokens, cost)
+    ranked = rank_tables(catalog, graph, question)
+    needed = list(dict.fromkeys([*ranked[:1], *question.tables, *wanted_tables]))
     packer.add(needed, share=budget_tokens // max(_SHARES, len(needed)), squeeze=True)
     packer.widen(share=budget_tokens // 2)
     packer.add(ranked, share=budget_tokens // _SHARES)
@@ -53,15 +53,15 @@ def choose_schema(
 
 class _Packer:
     def __init__(
-        self, catalog: Catalog, graph: JoinGraph, linked: Linked, budget: int, cost: Cost
+        self, catalog: Catalog, graph: JoinGraph, question: Question, budget: int, cost: Cost
     ) -> None:
         self.chosen: dict[str, Table] = {}
         self._catalog = catalog
         self._graph = graph
         self._room = budget
         self._cost = cost
-        self._words = set(name_words(linked.question)) - STOP_WORDS
-        self._linked = {t.place for link in linked.links for t in link.targets}
+        self._words = set(name_words(question.text)) - STOP_WORDS
+        self._linked = {t.place for link in question.links for t in link.targets}
 
     def add(self, names: Iterable[str], share: int, squeeze: bool = False) -> None:
         """Take each table with those that join it to the ones already taken, or none of them."""

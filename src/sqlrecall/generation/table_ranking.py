@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
+from sqlrecall.question.question import Question
 from sqlrecall.question.vocabulary import FUNCTION_WORDS, STOP_WORDS
 from sqlrecall.question.words import name_words, tokenize
 from sqlrecall.sql.catalog import Catalog
 from sqlrecall.sql.joins import JoinGraph
-from sqlrecall.types import Linked, Note
+from sqlrecall.types import Note
 
 Evidence = dict[str, float]  # how strongly one word speaks for each table
 
@@ -22,10 +23,10 @@ _HOPS = 2
 _TABLES_A_NOTE = 3
 
 
-def rank_tables(catalog: Catalog, graph: JoinGraph, linked: Linked) -> list[str]:
+def rank_tables(catalog: Catalog, graph: JoinGraph, question: Question) -> list[str]:
     """The tables that the question speaks for, the likeliest first."""
     scores: dict[str, float] = defaultdict(float)
-    for weight, evidence in _evidence(catalog, linked):
+    for weight, evidence in _evidence(catalog, question):
         rarity = math.log(1 + len(catalog.tables) / sum(evidence.values()))
         for table, strength in _spread(evidence, graph).items():
             scores[table] += weight * rarity * strength
@@ -58,13 +59,13 @@ def _column_owners(catalog: Catalog) -> dict[str, list[str]]:
     return owners
 
 
-def _evidence(catalog: Catalog, linked: Linked) -> Iterator[tuple[float, Evidence]]:
+def _evidence(catalog: Catalog, question: Question) -> Iterator[tuple[float, Evidence]]:
     index = _word_index(catalog)
-    words = {w.stem: w for w in tokenize(linked.question) if w.stem not in STOP_WORDS}
+    words = {w.stem: w for w in tokenize(question.text) if w.stem not in STOP_WORDS}
     for stem, word in words.items():
         evidence = dict(index.get(stem, {}))
         # The linker adds stored values, synonyms, misspellings and names in two words.
-        for link in linked.links:
+        for link in question.links:
             if link.start < word.end and word.start < link.end:
                 for target in link.targets:
                     kind = _VALUE if target.value else _COLUMN if target.column else 1.0

@@ -1,104 +1,95 @@
-"""Put queries through repair, the check and a short run, and keep those that pass."""
+"""Put queries through the checks and a short run, and keep those that pass."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from sqlglot import exp
 
+from sqlrecall.checks.findings import Finding
+from sqlrecall.checks.review import ON_PAPER, review
 from sqlrecall.database.results import Result
 from sqlrecall.errors import QueryError, QueryTimeoutError
-from sqlrecall.generation.amendments import amend
-from sqlrecall.generation.judging.candidates import Candidate, is_empty, structure_fit
-from sqlrecall.generation.judging.doubts import SETTLED_BY_PRECEDENT, find_doubts
-from sqlrecall.generation.judging.reading import Doubt, Reading
-from sqlrecall.generation.judging.roles import Roles
-from sqlrecall.generation.judging.wishes import computes
-from sqlrecall.generation.prompting.briefing import Briefing
-from sqlrecall.generation.repair import Repaired, as_written, repair
+from sqlrecall.generation.candidates import Candidate, computes, is_empty, structure_fit
+from sqlrecall.generation.column_fit import ColumnFit
+from sqlrecall.generation.doubts import SETTLED_BY_EXAMPLE, Doubt, find_doubts
+from sqlrecall.question.question import Analysis
 from sqlrecall.question.skeletons import template_and_skeleton
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Trace
+from sqlrecall.sql.query import Query
+from sqlrecall.types import Trace
 
 TRIAL_SECONDS = 2.0
-NO_ROWS = Doubt("no rows", "", 1)
+NO_ROWS = Doubt("no rows", 1)
 
 
 @dataclass
 class Trials:
-    roles: Roles
+    fit: ColumnFit
     analysis: Analysis
-    briefing: Briefing
     settings: Settings
     trace: Trace
-    run: bool
-    small: bool  # the model
     candidates: list[Candidate] = field(default_factory=list)
 
-    def enter(self, sql: str, made: Candidate | None = None) -> QueryError | None:
-        """Make `sql` a candidate, or say why not. `made` is its appraisal, if we built it."""
+    def enter(self, sql: str, built: Candidate | None = None) -> QueryError | None:
+        """Make `sql` a candidate, or say why not. `built` is its appraisal, if it is our own."""
+        question = self.fit.question
         with self.trace.step("check", sql=sql) as step:
             try:
-                candidate = self._try(sql, made)
+                candidate = self._try(sql, built)
             except QueryError as error:
                 step.details["error"] = str(error)
                 return error
-            self.candidates.append(candidate)
+            if not (built and candidate.warnings):
+                self.candidates.append(candidate)
             step.details.update(
                 sql=candidate.sql,
-                repairs=list(candidate.repairs),
+                repairs=[finding.sentence(question) for finding in candidate.repairs],
+                warnings=[finding.sentence(question) for finding in candidate.warnings],
                 doubts=[
-                    f"{doubt.kind} {doubt.about}".strip()
-                    for doubt in candidate.doubts
-                    if doubt.penalty >= 0.5
+                    f"{d.kind} {d.about}".strip() for d in candidate.doubts if d.penalty >= 0.5
                 ],
                 merit=round(candidate.merit, 2),
             )
         return None
 
-    def appraise(self, tree: exp.Query, *notes: str) -> Candidate:
-        """What can be said of a query without the engine."""
-        doubts = find_doubts(Reading(tree, self.roles, self.briefing.background))
-        template, skeleton = template_and_skeleton(tree)
-        if template in self._confirmed_templates:
-            doubts = [doubt for doubt in doubts if doubt.kind not in SETTLED_BY_PRECEDENT]
+    def appraise(self, tree: exp.Query, source: Finding) -> Candidate | None:
+        """What can be said of a query of our own without the engine. None if a check objects."""
+        context = replace(self.fit.context, trusts_question=False)
+        query = Query(tree, context.catalog)
+        if any(not finding.fix for check in ON_PAPER for finding in check(query, context)):
+            return None
+        return replace(self._weighed(context.text(tree), query), repairs=(source,))
+
+    def _weighed(self, sql: str, query: Query) -> Candidate:
+        context = self.fit.context
+        if not context.trusts_question:  # a larger model's query meets no alternative
+            return Candidate(sql, query)
+        doubts = find_doubts(query, self.fit)
+        template, skeleton = template_and_skeleton(query.tree)
+        if any(template == example.outline.sql_template for example in context.examples):
+            doubts = [doubt for doubt in doubts if doubt.kind not in SETTLED_BY_EXAMPLE]
         # No skeleton of plain queries is a reason to doubt one that does more.
-        fit = 0.0 if computes(tree) else structure_fit(skeleton, self.analysis.sql_skeletons)
-        return Candidate(self.roles.context.text(tree), tree, doubts, fit, notes)
+        fit = 0.0 if computes(query.tree) else structure_fit(skeleton, self.analysis.sql_skeletons)
+        return Candidate(sql, query, tuple(doubts), fit)
 
-    def _try(self, sql: str, made: Candidate | None) -> Candidate:
-        mend = repair if self.settings.repair else as_written
-        sql, tree, repairs = mend(sql, self.roles.context)
-        if self.small and self.settings.repair and not made:
-            sql, tree, repairs = self._amended(Repaired(sql, tree, repairs))
-        appraised = made or self.appraise(tree)
-        result = self._run_briefly(sql) if self.run else None
-        doubts = [*appraised.doubts, NO_ROWS] if result and is_empty(result) else appraised.doubts
+    def _try(self, sql: str, built: Candidate | None) -> Candidate:
+        context = replace(self.fit.context, trusts_question=False) if built else self.fit.context
+        sql, query, repairs, warnings = review(sql, context, repair=self.settings.repair)
+        weighed = built or self._weighed(sql, query)
+        result = self._run_briefly(sql) if context.may_run else None
         return replace(
-            appraised,
+            weighed,
             sql=sql,
-            tree=tree,
-            doubts=doubts,
-            repairs=(*appraised.repairs, *repairs),
+            query=query,
+            doubts=(*weighed.doubts, NO_ROWS) if result and is_empty(result) else weighed.doubts,
+            repairs=(*weighed.repairs, *repairs),
+            warnings=warnings,
             result=result,
-            by_model=not made,
+            by_model=not built,
         )
-
-    def _amended(self, query: Repaired) -> Repaired:
-        tree, notes = amend(query.tree, self.roles, self.briefing)
-        if notes:
-            with suppress(QueryError):
-                checked = as_written(self.roles.context.text(tree), self.roles.context)
-                return checked._replace(notes=(*query.notes, *notes))
-        return query
 
     def _run_briefly(self, sql: str) -> Result | None:
         seconds = min(TRIAL_SECONDS, self.settings.timeout)
         try:
-            return self.roles.context.database.run(sql, timeout=seconds, cancel=self.trace.cancel)
+            return self.fit.context.database.run(sql, timeout=seconds, cancel=self.trace.cancel)
         except QueryTimeoutError:
             return None
-
-    @cached_property
-    def _confirmed_templates(self) -> set[str]:
-        return {shot.example.outline.sql_template for shot in self.briefing.precedents}

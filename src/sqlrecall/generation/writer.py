@@ -1,25 +1,24 @@
 """Have a model write the query: ask, repair, try, and look further only when in doubt."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sqlrecall.database import Database
-from sqlrecall.database.results import Result
+from sqlrecall.checks.draft import Draft
+from sqlrecall.checks.findings import Context
+from sqlrecall.checks.matches import matches_of
 from sqlrecall.errors import QueryError
-from sqlrecall.generation.judging.candidates import choose
-from sqlrecall.generation.judging.roles import Roles
-from sqlrecall.generation.matches import matches_of
+from sqlrecall.generation.alternatives import enter_alternatives, is_decided
+from sqlrecall.generation.candidates import Candidate, choose
+from sqlrecall.generation.column_fit import ColumnFit
 from sqlrecall.generation.prompting.briefing import Briefing, brief
 from sqlrecall.generation.prompting.prompt import read_template
-from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.reply import read_refusal, read_sql
-from sqlrecall.generation.rivals import enter_rivals, is_decided
 from sqlrecall.generation.trials import Trials
 from sqlrecall.models.base import Model, Reply, Request, complete_traced
-from sqlrecall.question.linking import Linker
-from sqlrecall.recall.knowledge import Knowledge
+from sqlrecall.question.languages import say
+from sqlrecall.question.question import Analysis, Question
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Draft, Recalled, Trace
+from sqlrecall.types import Recalled, Trace
 
 REPLY_TOKENS = 1500
 SMALL_REPLY_TOKENS = 100
@@ -31,38 +30,31 @@ piece ::= [^;'` \n] | "'" [^']* "'" | "`" [^`\n]+ "`"
 """
 
 
-@dataclass(frozen=True)
-class Written(Draft):
-    result: Result | None = None  # of its trial, so that it need not run twice
-
-
 class Writer:
-    def __init__(
-        self, database: Database, knowledge: Knowledge, linker: Linker, settings: Settings
-    ) -> None:
-        self._database = database
-        self._knowledge = knowledge
-        self._linker = linker
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._template = read_template(settings.prompt_template)
 
     def write(
-        self, model: Model, analysis: Analysis, recalled: list[Recalled], trace: Trace, run: bool
+        self,
+        model: Model,
+        context: Context,
+        analysis: Analysis,
+        recalled: list[Recalled],
+        trace: Trace,
     ) -> Draft:
-        catalog, graph = self._knowledge.catalog(), self._knowledge.graph()
-        context = Context(self._database, catalog, graph, self._linker, analysis.linked)
-        notes = self._knowledge.notes_for(analysis.linked)
-        briefing = brief(self._template, context, recalled, notes, model, self._settings, trace)
-        trials = Trials(Roles(context), analysis, briefing, self._settings, trace, run, model.small)
+        briefing = brief(self._template, context, recalled, model, self._settings, trace)
+        context = replace(context, examples=briefing.confirmed, trusts_question=model.small)
+        trials = Trials(ColumnFit(context), analysis, self._settings, trace)
         request = _first_request(model, briefing)
         for attempt in range(1, self._settings.attempts + 1):
             reply = _ask(model, request, trace)
             if reason := read_refusal(reply.text):
                 return Draft("declined", reason=f"{reason}.", model=model.name)
-            sql = read_sql(reply.text, catalog.dialect)
+            sql = read_sql(reply.text, context.catalog.dialect)
             error = trials.enter(sql) if sql and not reply.cut else _unusable(reply)
             if model.small and attempt == 1:
-                enter_rivals(trials, recalled, reply.text)
+                enter_alternatives(trials, recalled, reply.text)
             if error is None or is_decided(trials):
                 break
             # A small model tends to copy a mistake that it is shown, so it is sampled again first.
@@ -73,17 +65,23 @@ class Writer:
             else:
                 request = _with_error(request, briefing, sql or reply.text, error)
         if not trials.candidates:
-            reason = f"The model wrote no query that runs. {error}"
+            reason = say(context.question.language, "reasons.no_query", error=error)
             return Draft("declined", reason=reason, model=model.name)
-        best = choose(trials.candidates, analysis)
-        return Written(
-            "generated",
-            best.sql,
-            model=model.name,
-            repairs=best.repairs,
-            matches=matches_of(analysis.linked, best.tree, catalog),
-            result=best.result,
-        )
+        return _draft_of(choose(trials.candidates, analysis), model, context.question)
+
+
+def _draft_of(best: Candidate, model: Model, question: Question) -> Draft:
+    return Draft(
+        "generated",
+        best.sql,
+        model=model.name if best.by_model else None,
+        example=best.example,
+        repairs=tuple(dict.fromkeys(finding.sentence(question) for finding in best.repairs)),
+        warnings=tuple(dict.fromkeys(finding.sentence(question) for finding in best.warnings)),
+        choices=tuple(dict.fromkeys(one for finding in best.warnings for one in finding.choices)),
+        matches=matches_of(question, best.query),
+        result=best.result,
+    )
 
 
 def _first_request(model: Model, briefing: Briefing) -> Request:
@@ -91,7 +89,7 @@ def _first_request(model: Model, briefing: Briefing) -> Request:
     if not model.small:
         return Request(messages, REPLY_TOKENS)
     # A small model that runs long is mostly rambling, unless its examples run as long.
-    longest = max((len(shot.sql) for shot in briefing.shots), default=0)
+    longest = max((len(shown.sql) for shown in briefing.examples), default=0)
     limit = SMALL_REPLY_TOKENS + longest // 2
     return Request(messages, limit, prefix="```sql\n", grammar=ANY_QUERY, stop=("\n\n", "\n--"))
 

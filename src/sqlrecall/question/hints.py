@@ -1,21 +1,24 @@
 """What the schema says of a question, in terms that mean the same in every database."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlrecall.question.spellings import nearest
-from sqlrecall.question.vocabulary import CUES, STOP_WORDS
-from sqlrecall.question.words import Word, is_common, is_english_word
+from sqlrecall.question.question import Token
+from sqlrecall.question.vocabulary import STOP_WORDS
 from sqlrecall.sql.catalog import Catalog
 from sqlrecall.sql.joins import JoinGraph
-from sqlrecall.types import Link, Target
+from sqlrecall.types import Target
 
 GIST = "gist="  # starts the hint that has the whole question as cues and kinds of link
 NAME = "@"  # starts a hint that holds in this database only
 _AGGREGATES = ("count", "avg", "sum", "max", "min")
 _LITERALS = ("V", "N")
+_PLAIN = "most least not each distinct sort and or both like that of in by than between what , ."
+_TAGS = {cue: cue for cue in (*_AGGREGATES, *_PLAIN.split())} | {
+    **{">": "more", ">=": "more", "<": "less", "<=": "less", "sort up": "asc", "sort down": "desc"},
+    **{"extreme": "most", "every": "each", "who": "that", "from": "in"},
+}
 _CONDITIONS = ("that", "not", "more", "less", "sort", "by", "between", "like", *_LITERALS)
 
 
@@ -26,67 +29,32 @@ class _Item(NamedTuple):
 
 
 def hints_for(
-    question: str,
-    words: Sequence[Word],
-    links: Sequence[Link],
-    tables: Sequence[str],
-    catalog: Catalog,
-    graph: JoinGraph,
+    tokens: Sequence[Token], tables: Sequence[str], catalog: Catalog, graph: JoinGraph
 ) -> tuple[str, ...]:
-    items = _merged(list(_items(question, words, links, catalog)))
+    items = _merged([item for token in tokens if (item := _item(token, catalog)).tag])
+    while items and items[-1].tag == ".":
+        items.pop()
     hints = [GIST + " ".join(item.tag for item in items)]
     hints += _about_tables(items, tables, graph)
     hints += _about_output(items)
     hints += _about_conditions(items)
-    for link in links:
-        for target in link.targets[: 3 if link.kind == "value" else 1]:
-            hints.append(f"{NAME}{link.kind}:{target.table}.{target.column or ''}".lower())
+    for token in tokens:
+        for target in token.targets[: 3 if token.kind == "value" else 1]:
+            hints.append(f"{NAME}{token.kind}:{target.table}.{target.column or ''}".lower())
     return tuple(dict.fromkeys(hints))
 
 
-def _items(
-    question: str, words: Sequence[Word], links: Sequence[Link], catalog: Catalog
-) -> Iterator[_Item]:
-    link_at = {i: link for link in links for i in range(link.start, link.end)}
-    done, at = None, 0
-    for word in words:
-        link = link_at.get(word.start) or link_at.get(word.end - 1)
-        if link is None or link is not done:
-            gap = question[at : word.start]
-            if any(mark in gap for mark in ",，、"):
-                yield _Item(",")
-            elif any(mark in gap for mark in ".?;。？；"):
-                yield _Item(".")
-        at, text = word.end, word.text.lower()
-        if link is None:
-            if text == "多少" and question[: word.start].endswith(("是", "为")):
-                yield _Item("what")
-            elif cue := _cue(text):
-                yield _Item(cue)
-            elif text not in STOP_WORDS and word.start:
-                yield _Item(_tag_by_form(text))
-        elif link is not done:
-            done = link
-            yield _linked_item(link, catalog)
+def _item(token: Token, catalog: Catalog) -> _Item:
+    if token.kind not in ("word", "metric", "term"):
+        return _linked_item(token, catalog)
+    cue = token.detail if token.cue == "trailing" else token.cue
+    if tag := _TAGS.get(f"{cue} {token.detail}") or _TAGS.get(cue):
+        return _Item(tag)
+    is_empty = token.is_silent or not token.start or token.text.lower() in STOP_WORDS
+    return _Item("" if is_empty else "W")
 
 
-@lru_cache(maxsize=16_384)
-def _cue(word: str) -> str | None:
-    if word not in CUES and len(word) > 3 and not is_common(word):
-        near = nearest(word, [cue for cue in CUES if cue[0] == word[0] and len(cue) > 4], 1)
-        word = near[0] if near and not is_english_word(word) else word
-    return CUES.get(word)
-
-
-def _tag_by_form(word: str) -> str:
-    if word.startswith("最") or (word.endswith("est") and len(word) > 5):
-        return "most"
-    if word.startswith("更"):
-        return "more"
-    return "count" if word.endswith("数") else "W"
-
-
-def _linked_item(link: Link, catalog: Catalog) -> _Item:
+def _linked_item(link: Token, catalog: Catalog) -> _Item:
     if not link.targets:
         return _Item("V" if link.kind == "text" else "N")
     target = link.targets[0]

@@ -12,10 +12,11 @@ from sqlglot.errors import SqlglotError
 
 from sqlrecall.errors import ModelError
 from sqlrecall.models.base import Model, Request, complete_traced
+from sqlrecall.question.question import Analysis, Question
 from sqlrecall.question.skeletons import sql_skeleton
 from sqlrecall.question.vocabulary import FUNCTION_WORDS, PLACEHOLDERS
 from sqlrecall.question.words import tokenize
-from sqlrecall.types import Analysis, Linked, Message, Trace
+from sqlrecall.types import Message, Trace
 
 Parsed = TypeVar("Parsed")
 
@@ -74,18 +75,20 @@ _LABELLED = re.compile(r"^\W*(skeleton|keywords)\W*?[:：][* ]*(.*)$", re.IGNORE
 _QUERY_START = re.compile(r"\b(?:SELECT|WITH)\b|^(?:select|with)\b", re.MULTILINE)
 
 
-def analyse_with_models(linked: Linked, masker: Model, predictor: Model, trace: Trace) -> Analysis:
+def analyse_with_models(
+    question: Question, masker: Model, predictor: Model, trace: Trace
+) -> Analysis:
     """The models see the question and nothing else of the database."""
     shots = [(q, f"Skeleton: {masked}\nKeywords: {words}") for q, masked, words, _ in _SHOTS]
-    messages = _messages(_MASK, shots, linked.question)
-    room = 60 + 2 * len(linked.question)
-    request = Request(messages, room, prefix="Skeleton:", grammar=_masking_grammar(linked.question))
+    messages = _messages(_MASK, shots, question.text)
+    room = 60 + 2 * len(question.text)
+    request = Request(messages, room, prefix="Skeleton:", grammar=_masking_grammar(question.text))
     skeleton, keywords = _ask(masker, request, _read_masking, "question skeleton", trace)
 
     messages = _messages(_PREDICT, [(masked, sql) for _, masked, _, sql in _SHOTS], skeleton)
     request = Request(messages, 150, prefix="SELECT", stop=("\n", ";"))
     sql = _ask(predictor, request, _read_skeleton, "SQL skeleton", trace)
-    return Analysis(linked, skeleton, keywords or linked.keywords, ((sql, _CHANCE),))
+    return Analysis(question, skeleton, keywords or question.keywords, ((sql, _CHANCE),))
 
 
 def _masking_grammar(question: str) -> str:

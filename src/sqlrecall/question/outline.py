@@ -5,70 +5,55 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from sqlrecall.question.question import Question
 from sqlrecall.question.skeletons import template_and_skeleton
-from sqlrecall.sql.catalog import Catalog, Table
-from sqlrecall.types import Linked, Outline
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.query import Query
+from sqlrecall.types import Outline
 
 
-def with_question(outline: Outline, linked: Linked) -> Outline:
+def with_question(outline: Outline, question: Question) -> Outline:
     """The whole outline, from a query's half of it."""
     return replace(
-        outline, question_skeleton=linked.skeleton, keywords=linked.keywords, hints=linked.hints
+        outline,
+        question_skeleton=question.skeleton,
+        keywords=question.keywords,
+        hints=question.hints,
     )
 
 
-def query_outline(tree: exp.Expr, catalog: Catalog) -> Outline:
+def query_outline(tree: exp.Query, catalog: Catalog) -> Outline:
     """The half that comes from the SQL, which all wordings of one question share."""
     template, skeleton = template_and_skeleton(tree)
-    nodes = list(tree.dfs())
-    ctes = {node.alias.casefold() for node in nodes if isinstance(node, exp.CTE)}
-    tables = [_table(node, catalog, ctes) for node in nodes if isinstance(node, exp.Table)]
-    joins = [join for node in nodes for join in _joins(node, catalog, ctes)]
+    query = Query(tree, catalog)
     return Outline(
         sql_skeleton=skeleton,
         sql_template=template,
-        literals=tuple(node.name for node in nodes if isinstance(node, exp.Literal)),
-        tables=tuple(dict.fromkeys(table.name for table in tables if table)),
-        joins=tuple(dict.fromkeys(joins)),
+        literals=tuple(node.name for node in tree.find_all(exp.Literal, bfs=False)),
+        tables=tuple(query.tables),
+        joins=tuple(dict.fromkeys(_joins(query))),
     )
 
 
-def _table(node: exp.Expr, catalog: Catalog, ctes: set[str]) -> Table | None:
-    if not isinstance(node, exp.Table) or (not node.db and node.name.casefold() in ctes):
-        return None
-    return catalog.table(node.name, node.db or None)
-
-
-def _joins(node: exp.Expr, catalog: Catalog, ctes: set[str]) -> Iterator[str]:
-    """The pairs of columns that a node equates, if they are of different sources."""
-    pairs = []
-    if isinstance(node, exp.EQ):
-        left, right = node.left, node.right
-        if isinstance(left, exp.Column) and isinstance(right, exp.Column):
-            pairs.append([_owner(c, c.table, c.name, catalog, ctes) for c in (left, right)])
-    elif isinstance(node, exp.Join):
-        for name in node.args.get("using") or ():
-            qualifiers = ("", node.this.alias_or_name)
-            pairs.append([_owner(node, each, name.name, catalog, ctes) for each in qualifiers])
-    for one, other in pairs:
-        if one and other and one[0] is not other[0]:
-            yield "=".join(sorted((one[1], other[1])))
-
-
-def _owner(
-    node: exp.Expr, qualifier: str, name: str, catalog: Catalog, ctes: set[str]
-) -> tuple[exp.Expr, str] | None:
-    """The source that a column comes from, and the column as "table.column"."""
-    select = node.parent_select
-    while select:
-        clauses = [select.args.get("from_"), *(select.args.get("joins") or ())]
-        for source in (clause.this for clause in clauses if clause):
-            if qualifier and source.alias_or_name.casefold() != qualifier.casefold():
-                continue
-            table = _table(source, catalog, ctes)
-            if table and (column := table.column(name)):
-                return source, f"{table.name}.{column.name}"
-            if qualifier:
-                return None
-        select = select.parent_select
-    return None
+def _joins(query: Query) -> Iterator[str]:
+    """The pairs of columns that the query equates, if they are of different sources."""
+    for node in query.tree.find_all(exp.EQ, exp.Join, bfs=False):
+        pairs = []
+        if isinstance(node, exp.Join) and node.parent:
+            sources = query.sources(node.parent)
+            for name in (name.name for name in node.args.get("using") or ()):
+                own = [(s, name) for s in sources if s.node is node.this]
+                pairs.append([*[(s, name) for s in sources if s.table and s.has(name)][:1], *own])
+        elif isinstance(node.this, exp.Column) and isinstance(node.expression, exp.Column):
+            sides = (node.this, node.expression)
+            pairs.append(
+                [(source, side.name) for side in sides if (source := query.source_of(side))]
+            )
+        for pair in pairs:
+            places = [
+                f"{s.table.name}.{c.name}"
+                for s, name in pair
+                if s.table and (c := s.table.column(name))
+            ]
+            if len(places) == 2 and pair[0][0] is not pair[1][0]:
+                yield "=".join(sorted(places))

@@ -1,187 +1,198 @@
-"""The numbers and dates of a question, with their values, in English and Chinese.
+"""The numbers and periods of a question, with their values.
 
 Whatever could be read in two ways is either left unread or given with both readings.
+
+Each language gives patterns whose groups are the parts of a date (`year`, `half`, `quarter`,
+`month`, `day`, `fiscal`) or of a period that counts from today (`count`, `unit`, and one of `step`,
+`rolling`, `ago` and `to_date`). What is marked `doubtful`, as "mar" is, counts only beside a year.
 """
 
 import re
-from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from functools import cache
+from itertools import pairwise
+from types import ModuleType
+from typing import NamedTuple
 
-Unit = Literal["year", "quarter", "month", "day", "month name"]
+from sqlrecall.question.languages.en import quantities as en
+from sqlrecall.question.languages.zh import quantities as zh
+from sqlrecall.question.periods import Period, Today, add, starting
+
+_SCALES = en.SCALES | zh.SCALES
+_NARROW = str.maketrans("０１２３４５６７８９．－／", "0123456789.-/")
+_BEFORE, _AFTER = r"(?<![a-z\d_.:/])(?<!\d,)", r"(?![a-z\d_]|[.,:/]\d)"
+_YEAR = r"(?P<year>(?:19|2[01])\d\d)"
+_DATES_IN_DIGITS = (
+    rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    rf"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.]{_YEAR}",
+    rf"{_YEAR}[-/](?P<month>\d\d)",
+    rf"(?P<month>\d\d?)/{_YEAR}",
+)
+_DIGITS = (
+    rf"{_BEFORE}(?P<digits>-?(?:\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+))"
+    rf"(?:(?: (?!k))?(?P<scale>{'|'.join(sorted(_SCALES, key=len, reverse=True))}))?{_AFTER}"
+)
+_NEIGHBOURS = 10  # characters between the two ends of "January to March 2024"
 
 
-class Period(NamedTuple):
-    unit: Unit
-    first: date
-    last: date
-    order: str = ""  # "mdy" or "dmy", for a date such as 03/04/2024
-
-    @property
-    def next_day(self) -> date:
-        return self.last + timedelta(1)
-
-
-@dataclass(frozen=True, slots=True)
-class Quantity:
+class Quantity(NamedTuple):
     """A number, a period, or both: 2024 may be either."""
 
     start: int
     end: int
-    text: str
     number: Decimal | None = None
     periods: tuple[Period, ...] = ()
-
-    @property
-    def scale(self) -> int:
-        """What its last word multiplies by: 1000 for "2 thousand", and 1 for "2000"."""
-        powers = (power for word, power in _SCALES.items() if self.text.lower().endswith(word))
-        return int(10 ** max(powers, default=0))
+    is_doubtful: bool = False
 
 
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_SHORT_MONTHS = tuple(month[:3] for month in MONTHS)
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
-_NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_HAN_DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2}
-_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "billion": 9}
-_SCALES |= {"十": 1, "百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8}
-_NARROW = str.maketrans("０１２３４５６７８９．－／", "0123456789.-/")
-
-_YEAR = r"(?P<y>(?:19|2[01])\d\d)"
-_FULL_MONTH = "|".join(month for month in MONTHS if month != "may")  # which is also a verb
-_MONTH = rf"(?P<m>{_FULL_MONTH}|sept|{'|'.join(_SHORT_MONTHS)})\.?"
-_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
-_HAN_MONTH = r"(?P<m>\d\d?|十[一二]?|[一二三四五六七八九]) ?月份?"
-_BEFORE, _AFTER = r"(?<![a-z\d_.:/])(?<!\d,)", r"(?![a-z\d_]|[.,:/]\d)"
-_DATES = tuple(
-    re.compile(f"{_BEFORE}{pattern}{_AFTER}", re.IGNORECASE | re.ASCII)
-    for pattern in (
-        rf"{_YEAR}[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)",
-        rf"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.]{_YEAR}",
-        rf"{_MONTH} {_DAY} ?,? {_YEAR}",
-        rf"{_DAY} (?:of )?{_MONTH},? {_YEAR}",
-        rf"{_YEAR} ?年 ?{_HAN_MONTH}(?: ?(?P<d>\d\d?) ?[日号])?",
-        rf"{_YEAR} ?年 ?第?(?P<q>[1-4一二三四])季度",
-        rf"q(?P<q>[1-4]),? (?:of )?{_YEAR}",
-        rf"{_YEAR}[ -]?q(?P<q>[1-4])",
-        rf"{_MONTH},? (?:of )?{_YEAR}",
-        rf"{_YEAR}[-/](?P<m>\d\d)",
-        rf"(?P<m>\d\d?)/{_YEAR}",
-        rf"(?P<m>{_FULL_MONTH}|(?-i:May)(?! I\b))",
-        rf"(?<![十百]){_HAN_MONTH}",
-    )
-)
-_MAY_HOLD_DATE = re.compile(rf"\d{{4}}|月|may|{_FULL_MONTH}", re.IGNORECASE)
-_UNDER_100 = (
-    rf"(?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?"
-    rf"|{'|'.join(_SMALL.split())}"
-)
-_NUMBER = re.compile(
-    rf"{_BEFORE}(?P<digits>-?(?:\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+))"
-    rf"(?: ?(?P<scale>[百千]?万|[百千亿]|hundred|thousand|million|billion)|(?P<k>k))?{_AFTER}"
-    rf"|\b(?P<words>{_UNDER_100}|a(?= hundred| thousand| million))"
-    r"(?: (?P<times>(?:hundred )?(?:thousand|million|billion)|hundred))?\b"
-    r"|(?P<han>[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]*)",
-    re.IGNORECASE | re.ASCII,
-)
-# Han numerals are also parts of ordinary words, and count only beside one of these.
-_COUNTS_AFTER = tuple("个名位首条张件家笔次天年岁元块本款种部人台所门项分小秒周倍的以")
-_COUNTS_BEFORE = ("前", "超过", "大于", "小于", "少于", "多于", "高于", "低于", "至少")
-
-
-def find_quantities(text: str) -> list[Quantity]:
+def find_quantities(text: str, today: Today) -> list[Quantity]:
     """In order, and not overlapping."""
-    plain = text.translate(_NARROW)
-    found = []
-    for pattern in _DATES if _MAY_HOLD_DATE.search(plain) else ():
-        for match in pattern.finditer(plain):
-            start, end = match.span()
-            # A date that does not exist is blanked too, so that its parts are not read as numbers.
-            plain = plain[:start] + "\0" * (end - start) + plain[end:]
-            if periods := tuple(_periods(match.groupdict())):
-                found.append(Quantity(start, end, text[start:end], periods=periods))
-    for match in _NUMBER.finditer(plain):
-        if (number := _number(match)) is not None:
-            start, end = match.span()
-            years = tuple(_periods({"y": match[0]})) if re.fullmatch(_YEAR, match[0]) else ()
-            found.append(Quantity(start, end, text[start:end], number, years))
-    return sorted(found, key=lambda quantity: quantity.start)
+    plain, found = text.translate(_NARROW), []
+    languages = (en,) if text.isascii() else (en, zh)
+    for language in languages:
+        for pattern in _dates(language) if _pattern(language.MAY_HOLD_PERIOD).search(plain) else ():
+            for match in pattern.finditer(plain):
+                start, end = match.span()
+                # A date that does not exist is blanked too, so that its parts are no numbers.
+                plain = plain[:start] + "\0" * (end - start) + plain[end:]
+                with suppress(ValueError, OverflowError, TypeError):
+                    parts = {name: w for name, w in match.groupdict().items() if w is not None}
+                    if periods := tuple(_periods(parts, language, today)):
+                        found.append(Quantity(start, end, None, periods, "doubtful" in parts))
+    for match in _pattern(_DIGITS).finditer(plain):
+        start, end = match.span()
+        plain = plain[:start] + "\0" * (end - start) + plain[end:]
+        years = (today.year(int(match[0])),) if _pattern(_YEAR).fullmatch(match[0]) else ()
+        end += len(word[0]) if years and (word := _pattern(" ?年度?").match(plain, end)) else 0
+        found.append(Quantity(start, end, _scaled(match["digits"].replace(",", ""), match), years))
+    for language in languages:
+        for match in _pattern(language.NUMBER).finditer(plain):
+            around = plain[: match.start()], plain[match.end() :]
+            if (number := language.number(match["words"], *around)) is not None:
+                found.append(Quantity(*match.span(), _scaled(number, match)))
+    return _with_years(sorted(found, key=lambda quantity: quantity.start), text, today)
 
 
-def _periods(parts: dict[str, str]) -> Iterator[Period]:
-    numbers = {name: _part(text) for name, text in parts.items() if text}
-    year = numbers.get("y", 2000)
-    if "a" in numbers:
-        a, b = numbers["a"], numbers["b"]
+def scale_of(text: str) -> int:
+    """What a number's last word multiplies by: 1000 for "2 thousand", and 1 for "2000"."""
+    return int(
+        10 ** max((p for word, p in _SCALES.items() if text.lower().endswith(word)), default=0)
+    )
+
+
+@cache
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.ASCII)
+
+
+@cache
+def _dates(language: ModuleType) -> list[re.Pattern[str]]:
+    if language is zh:
+        return [_pattern(rf"(?:(?<!\d)|(?!\d)){pattern}") for pattern in zh.PERIODS]
+    return [_pattern(f"{_BEFORE}{p}{_AFTER}") for p in (*_DATES_IN_DIGITS, *en.PERIODS)]
+
+
+def _scaled(number: str | Decimal, match: re.Match[str]) -> Decimal:
+    power = sum(_SCALES[word] for word in (match["scale"] or "").lower().split())
+    return Decimal(f"{Decimal(number).scaleb(power).normalize():f}" if power else number)
+
+
+def _periods(words: dict[str, str], language: ModuleType, today: Today) -> Iterator[Period]:
+    def value(name: str, default: int = 0) -> int:
+        if not (word := words.get(name, "").lower()):
+            return default
+        known = language.MEANINGS.get(word)
+        return int(
+            known if known is not None else word if word.isdigit() else language.number(word)
+        )
+
+    fiscal = "fiscal" in words
+    unit = language.MEANINGS.get(
+        words.get("unit", "").lower(), "month" if "count" in words else "day"
+    )
+    if "rolling" in words:
+        yield today.rolling(value("rolling", -1) * value("count", 1), unit)
+    elif "to_date" in words:
+        yield today.current(unit, fiscal)._replace(end=today.day + timedelta(1))
+    elif "step" in words or "ago" in words:
+        yield today.current(unit, fiscal).moved(value("step", -value("count", 1)), unit)
+    elif "a" in words:
+        a, b = value("a"), value("b")
         for order, month, day in (("mdy", a, b), ("dmy", b, a))[: 1 + (a != b)]:
             with suppress(ValueError):
-                when = date(year, month, day)
-                yield Period("day", when, when, order if a != b else "")
-        return
-    with suppress(ValueError):
-        if "d" in numbers:
-            when = date(year, numbers["m"], numbers["d"])
-            yield Period("day", when, when)
-        elif "m" in numbers:
-            yield _months("month" if "y" in numbers else "month name", year, numbers["m"], 1)
-        elif "q" in numbers:
-            yield _months("quarter", year, 3 * numbers["q"] - 2, 3)
-        else:
-            yield _months("year", year, 1, 12)
-
-
-def _months(unit: Unit, year: int, first: int, count: int) -> Period:
-    last = first + count - 1
-    return Period(unit, date(year, first, 1), date(year, last, monthrange(year, last)[1]))
-
-
-def _part(text: str) -> int:
-    if text.isdecimal():
-        return int(text)
-    return _SHORT_MONTHS.index(text[:3].lower()) + 1 if text.isascii() else _han_number(text) or 0
-
-
-def _number(match: re.Match[str]) -> Decimal | None:
-    if numeral := match["han"]:
-        before, after = match.string[: match.start()], match.string[match.end() :]
-        counted = before.endswith(_COUNTS_BEFORE) or after.startswith(_COUNTS_AFTER)
-        value = (
-            _han_number(numeral) if counted and not before.endswith(("第", "哪", "每")) else None
-        )
-        return None if value is None else Decimal(value)
-    if words := match["words"]:
-        number = Decimal(sum(_NUMBER_WORDS.get(w, 1) for w in re.split("[ -]", words.lower())))
+                when = starting(date(value("year"), month, day), "day")
+                yield when._replace(order=order if a != b else "")
     else:
-        number = Decimal(match["digits"].replace(",", ""))
-    if scale := match["scale"] or match["k"] or match["times"]:
-        power = sum(_SCALES[word] for word in scale.lower().split())
-        number = Decimal(f"{number.scaleb(power).normalize():f}")
-    return number
+        number = value("year") + 2000 * (len(words.get("year", "")) == 2)
+        year = today.year(number, fiscal) if number else today.current("year", fiscal)
+        unit = next((u for u in ("day", "month", "quarter", "half") if u in words), "year")
+        part = _part_of(year, unit, value("month" if unit == "day" else unit), value("day", 1))
+        if not number:
+            part = part.moved(-(part.first > today.day), "year")
+            part = part._replace(lacks_year=True, is_relative=False)
+        yield part
 
 
-def _han_number(numeral: str) -> int | None:
-    """None for 两三 (two or three) and for 三万五, whose last unit is left unsaid."""
-    if re.search("[一二两三四五六七八九]{2}|[百千万亿][一二两三四五六七八九]$|万亿|^零.", numeral):
-        return None
-    total = group = digit = 0
-    for char in numeral:
-        if char in _HAN_DIGITS:
-            digit = _HAN_DIGITS[char]
-        elif char in "万亿":
-            total, group, digit = total + (group + digit) * 10 ** _SCALES[char], 0, 0
-        else:
-            group, digit = group + (digit or 1) * 10 ** _SCALES[char], 0
-    return total + group + digit
+def _part_of(year: Period, unit: str, number: int, day: int = 1) -> Period:
+    """A year's half or quarter of this number, or its month or day in the month of this number."""
+    if unit == "year":
+        return year
+    if unit in ("half", "quarter"):
+        first = add(year.first, number - 1, unit)
+    else:
+        first = date(year.first.year + (number < year.first.month), number, day)
+    return year._replace(unit=unit, first=first, end=add(first, 1, unit))
+
+
+def _with_years(found: list[Quantity], text: str, today: Today) -> list[Quantity]:
+    """Give "March" the year that stands beside it, or that of the range's other end."""
+    joined: list[Quantity] = []
+    for one in found:
+        last = joined[-1] if joined else None
+        if last and text[last.end : one.start] in (*en.JOINERS, *zh.JOINERS):
+            for part, year in ((last, one), (one, last)):
+                if _lacks_year(part) and year.periods and year.periods[0].unit == "year":
+                    periods = _in_year(part.periods[0], year.periods[0], today)
+                    one = Quantity(joined.pop().start, one.end, None, periods)
+                    break
+        joined.append(one)
+    for at, other in _neighbours(len(joined)):
+        part, dated = joined[at], joined[other]
+        is_near = max(part.start - dated.end, dated.start - part.end) <= _NEIGHBOURS
+        if is_near and _lacks_year(part) and dated.periods and not _lacks_year(dated):
+            known = dated.periods[0]
+            if known.unit == part.periods[0].unit and not known.is_rolling:
+                whole = today._replace(day=known.first).current("year", known.is_fiscal)
+                periods = _in_year(
+                    part.periods[0], whole._replace(is_relative=known.is_relative), today
+                )
+                joined[at] = Quantity(part.start, part.end, None, periods)
+    return [
+        one for one in joined if not one.is_doubtful and (one.periods or one.number is not None)
+    ]
+
+
+def _neighbours(count: int) -> list[tuple[int, int]]:
+    """Each place with the one after it, from the end; and then with the one before it."""
+    pairs = list(pairwise(range(count)))
+    return [*reversed(pairs), *((after, before) for before, after in pairs)]
+
+
+def _lacks_year(quantity: Quantity) -> bool:
+    return bool(quantity.periods and quantity.periods[0].lacks_year)
+
+
+def _in_year(part: Period, year: Period, today: Today) -> tuple[Period, ...]:
+    number = part.first.month
+    if part.unit in ("half", "quarter"):
+        opening = today.opening_month(part.is_fiscal)
+        number = (number - opening) % 12 // (6 if part.unit == "half" else 3) + 1
+        if part.is_fiscal and not year.is_fiscal:
+            year = today.year(year.first.year, fiscal=True)
+    try:
+        return () if year.is_rolling else (_part_of(year, part.unit, number, part.first.day),)
+    except ValueError:
+        return ()

@@ -1,46 +1,46 @@
 """Units that a question gives a number in, and that a column may keep it in."""
 
-import re
 from decimal import Decimal
 
-from sqlrecall.question.inflection import singular
+from sqlrecall.question.vocabulary import CUES
+from sqlrecall.question.words import spaced, tokenize
 
-# What a number in some unit is multiplied by, to get the units that columns are kept in.
-FACTORS = {
-    word: tuple(map(Decimal, factors.split()))
-    for words, factors in {
-        "second sec 秒": "1000",
-        "minute min 分钟": "60 60000",
-        "hour 小时 个小": "60 3600 3600000",
-        "% percent": "0.01",
-        "kb kilobyte": "1000 1024",
-        "mb megabyte": "1000000 1048576",
-        "gb gigabyte": "1000000000 1073741824",
-        "km kilometer kilometre kg kilogram 公里 千米 公斤": "1000",
-        "dollar euro 元": "100",
-    }.items()
-    for word in words.split()
-}
-# Each unit's kind and size. "Min" is left out: in a column's name it is mostly a minimum.
+# Each unit's kind and size.
 _SIZES = {
-    word: (kind, size)
+    unit: (kind, size)
     for kind, sizes in {
-        "time": {"millisecond ms 毫秒": 1, "second sec 秒": 1000, "minute 分钟": 60_000}
-        | {"hour 小时": 3_600_000},
-        "data": {"byte": 1, "kb kilobyte": 10**3, "mb megabyte": 10**6, "gb gigabyte": 10**9},
+        "time": {"millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000}
+        | {"day": 86_400_000, "week": 604_800_000},
+        "months": {"month": 1, "quarter": 3, "year": 12},
+        "data": {"byte": 1, "kilobyte": 10**3, "megabyte": 10**6, "gigabyte": 10**9},
+        "money": {"cent": 1, "dollar": 100, "euro": 100, "pound": 100, "yuan": 100},
+        "length": {"meter": 1, "kilometer": 1000},
+        "weight": {"gram": 1, "kilogram": 1000},
     }.items()
-    for words, size in sizes.items()
-    for word in words.split()
+    for unit, size in sizes.items()
 }
+_BINARY = {"kilobyte": (2**10,), "megabyte": (2**10, 2**20), "gigabyte": (2**10, 2**20, 2**30)}
+
+
+def kind_of(unit: str) -> str:
+    return _SIZES.get(unit, (unit,))[0]
 
 
 def factor_between(said: str, kept: str) -> Decimal | None:
-    """What to multiply by, if both words are units of one kind."""
+    """What to multiply by, if both are units of one kind."""
     one, other = _SIZES.get(said), _SIZES.get(kept)
     return Decimal(one[1]) / other[1] if one and other and one[0] == other[0] else None
 
 
-def unit_after(text: str, end: int) -> str:
-    """The word after a number, in the singular, as the tables here have it."""
-    found = re.match(r"(?i)[ -]?个?([a-z]+|%|分钟|小时|公里|千米|公斤|.)", text[end:])
-    return singular(found[1].lower()) if found else ""
+def factors_of(unit: str) -> set[Decimal]:
+    """All that a number in this unit may be multiplied by, to get one that a column keeps."""
+    smaller = {factor for kept in _SIZES if (factor := factor_between(unit, kept)) and factor > 1}
+    others = ("0.01",) if unit == "percent" else _BINARY.get(unit, ())
+    return smaller | set(map(Decimal, others))
+
+
+def unit_of(column: str) -> str:
+    """The unit that a column's name ends in. A rate, such as km_per_hour, is in none."""
+    words = [word.text.lower() for word in tokenize(spaced(column))]
+    cue, unit = CUES.get(words[-1], ("", "")) if words else ("", "")
+    return unit if cue == "unit" and "per" not in words else ""

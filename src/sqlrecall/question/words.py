@@ -9,12 +9,8 @@ from typing import Any, NamedTuple
 import Stemmer
 
 from sqlrecall.errors import InputError, LimitError
-from sqlrecall.question.vocabulary import (
-    COMMON_WORDS,
-    FUNCTION_WORDS,
-    IRREGULAR_PLURALS,
-    STOP_WORDS,
-)
+from sqlrecall.question.languages.en.inflection import IRREGULAR_PLURALS
+from sqlrecall.question.vocabulary import COMMON_WORDS, FUNCTION_WORDS, STOP_WORDS
 
 MAX_QUESTION_LENGTH = 2000
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"

@@ -8,11 +8,12 @@ from sqlrecall.database import Database
 from sqlrecall.definitions import Definitions, read_definitions
 from sqlrecall.library import Library
 from sqlrecall.question.derived import Derived
+from sqlrecall.question.question import Question
 from sqlrecall.recall.known_joins import known_keys
 from sqlrecall.recall.note_index import NoteIndex
 from sqlrecall.sql.catalog import Catalog
 from sqlrecall.sql.joins import JoinGraph
-from sqlrecall.types import Example, Linked, Note
+from sqlrecall.types import Example, Note
 
 
 class Knowledge:
@@ -49,12 +50,12 @@ class Knowledge:
         """The database's catalog, with users' descriptions as its comments."""
         return self._catalog(self._database.catalog, self.notes())
 
-    def notes_for(self, linked: Linked) -> list[Note]:
+    def notes_for(self, question: Question) -> list[Note]:
         """The standing rules, and then the terms and documentation that bear on a question."""
-        return [*(note for note in self.notes() if note.kind == "rule"), *self.bearing_on(linked)]
+        return [*(note for note in self.notes() if note.kind == "rule"), *self.bearing_on(question)]
 
-    def bearing_on(self, linked: Linked) -> list[Note]:
-        return self._index(self.notes()).find(linked)
+    def bearing_on(self, question: Question) -> list[Note]:
+        return self._index(self.notes()).find(question)
 
     def _usable(self, catalog: Catalog, notes: list[Note]) -> list[Note]:
         confirmed = [note for note in notes if note.source == "confirmed"]

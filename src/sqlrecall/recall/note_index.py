@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sqlrecall.definitions.typed import split_names
-from sqlrecall.question.spellings import nearest, typos_allowed
+from sqlrecall.question.linking.spellings import nearest, typos_allowed
+from sqlrecall.question.question import Question
 from sqlrecall.question.vocabulary import FUNCTION_WORDS
 from sqlrecall.question.words import has_chinese, name_words, spaced, tokenize, unit_stems
-from sqlrecall.types import Linked, Note
+from sqlrecall.types import Note
 
 MAX_COMMENT_CHARACTERS = 200  # shown in the schema; a longer description is recalled in full
 MOST_NOTES = 6
@@ -85,11 +86,11 @@ class NoteIndex:
                 damping = _K1 * (1 - _B + _B * count.total() / mean)
                 self._postings[word].append((at, times / (times + damping)))
 
-    def find(self, linked: Linked) -> list[Note]:
+    def find(self, question: Question) -> list[Note]:
         """Terms that the question uses, then the best passages, within a bounded size."""
         found: list[Note] = []
         room = MOST_CHARACTERS
-        for note in (*self.terms_in(linked.question), *self._best_passages(linked)):
+        for note in (*self.terms_in(question.text), *self._best_passages(question)):
             if len(found) < MOST_NOTES and (size := len(note.subject + note.text)) <= room:
                 found.append(note)
                 room -= size
@@ -114,13 +115,13 @@ class NoteIndex:
         said = sorted((e for e in entries if _says(stems, e[0])), key=lambda e: -len(e[0]))
         return list(dict.fromkeys(note for _, note in said))
 
-    def _best_passages(self, linked: Linked) -> list[Note]:
+    def _best_passages(self, question: Question) -> list[Note]:
         if not self._passages:
             return []
-        places = [t for link in linked.links for t in link.targets[:1]]
-        names = (*linked.tables, *(place.column for place in places if place.column))
+        places = [t for link in question.links for t in link.targets[:1]]
+        names = (*question.tables, *(place.column for place in places if place.column))
         weights = {word: _OF_A_TABLE for name in names for word in name_words(name)}
-        weights |= dict.fromkeys(_topic_words(linked.question), 1.0)
+        weights |= dict.fromkeys(_topic_words(question.text), 1.0)
         scores: dict[int, float] = defaultdict(float)
         for word, weight in weights.items():
             postings = self._postings.get(word, ())

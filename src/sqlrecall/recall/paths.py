@@ -6,12 +6,13 @@ from itertools import islice
 import numpy as np
 
 from sqlrecall.question.bags import Array
+from sqlrecall.question.question import Analysis
 from sqlrecall.recall.meanings import Meaning
 from sqlrecall.recall.ranking import Ranking, best_rows
 from sqlrecall.recall.scope import Scope
 from sqlrecall.recall.views import Views
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Recalled, RecallPath
+from sqlrecall.types import Recalled, RecallPath
 
 # Another database's example can lend its structure, but its words seldom mean the same.
 _FOREIGN_STRUCTURE = 0.98

@@ -8,8 +8,9 @@ from sqlrecall.errors import SettingsError
 from sqlrecall.library import Library
 from sqlrecall.models import Models
 from sqlrecall.question.model_analyzer import analyse_with_models
+from sqlrecall.question.question import Analysis, Question
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Example, Linked, Recalled, Trace
+from sqlrecall.types import Example, Recalled, Trace
 
 if TYPE_CHECKING:
     from sqlrecall.recall.search import Search
@@ -23,12 +24,12 @@ class Recaller:
         self._lock = Lock()
         self._started: Search | None = None
 
-    def analyse(self, linked: Linked, database_name: str, trace: Trace) -> Analysis:
-        analysis = self._ask_models(linked, trace) if self._settings.analyzer == "model" else None
+    def analyse(self, question: Question, database_name: str, trace: Trace) -> Analysis:
+        analysis = self._ask_models(question, trace) if self._settings.analyzer == "model" else None
         with trace.step("analyse", analyzer=self._settings.analyzer) as step:
             if analysis is None:
-                likely = self._search.likely_skeletons(linked, database_name)
-                analysis = Analysis(linked, linked.skeleton, linked.keywords, likely)
+                likely = self._search.likely_skeletons(question, database_name)
+                analysis = Analysis(question, question.skeleton, question.keywords, likely)
             step.details.update(
                 question_skeleton=analysis.question_skeleton,
                 keywords=list(analysis.keywords),
@@ -68,11 +69,11 @@ class Recaller:
         if self._started:
             self._started.close()
 
-    def _ask_models(self, linked: Linked, trace: Trace) -> Analysis:
+    def _ask_models(self, question: Question, trace: Trace) -> Analysis:
         masker, predictor = self._models.question, self._models.skeleton
         if masker is None or predictor is None:
             raise SettingsError("The 'model' analyzer needs a model. Set one, or use 'learned'.")
-        return analyse_with_models(linked, masker, predictor, trace)
+        return analyse_with_models(question, masker, predictor, trace)
 
     @property
     def _search(self) -> "Search":

@@ -4,13 +4,14 @@ from functools import lru_cache, partial
 
 from sqlrecall.library import Library
 from sqlrecall.question.derived import Derived
+from sqlrecall.question.question import Analysis, Question
 from sqlrecall.recall.meanings import Meaning, Meanings
 from sqlrecall.recall.paths import recall_examples
 from sqlrecall.recall.scope import Scope
 from sqlrecall.recall.upkeep import Upkeep
 from sqlrecall.recall.views import views_of
 from sqlrecall.settings import Settings
-from sqlrecall.types import Analysis, Linked, Recalled
+from sqlrecall.types import Recalled
 
 _MAX_SCOPES = 32
 
@@ -25,13 +26,13 @@ class Search:
         self._scopes = Derived(lambda index: lru_cache(_MAX_SCOPES)(partial(Scope, index)))
         self._meanings = Meanings(settings, library.index_dir) if settings.embedding_model else None
 
-    def likely_skeletons(self, linked: Linked, database: str) -> tuple[tuple[str, float], ...]:
-        views = _views_of(linked.question, linked.skeleton, linked.keywords, linked.hints)
+    def likely_skeletons(self, question: Question, database: str) -> tuple[tuple[str, float], ...]:
+        views = _views_of(question.text, question.skeleton, question.keywords, question.hints)
         scope = self._scope(database)
-        return scope.likely_skeletons(views, self._meaning(linked.question, scope))
+        return scope.likely_skeletons(views, self._meaning(question.text, scope))
 
     def recall(self, analysis: Analysis, database: str) -> list[Recalled]:
-        question, hints = analysis.linked.question, analysis.linked.hints
+        question, hints = analysis.question.text, analysis.question.hints
         views = _views_of(question, analysis.question_skeleton, analysis.keywords, hints)
         scope = self._scope(database)
         meaning = self._meaning(question, scope)

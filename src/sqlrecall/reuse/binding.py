@@ -1,6 +1,6 @@
 """Puts a question's values into an example's syntax tree."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,14 +8,17 @@ from functools import cached_property, partial
 import sqlglot
 from sqlglot import exp
 
+from sqlrecall.checks.findings import Context
 from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
-from sqlrecall.reuse.companions import companions_hold
-from sqlrecall.reuse.labels import relabel
-from sqlrecall.reuse.mentions import Mention
-from sqlrecall.reuse.numbers import bind_quantity, keeps_ranges
-from sqlrecall.reuse.plans import Plan
-from sqlrecall.reuse.sites import Site
+from sqlrecall.reuse.aliases import rename_aliases
+from sqlrecall.reuse.constants import Constant
+from sqlrecall.reuse.forms import Slot
+from sqlrecall.reuse.independence import is_independent
+from sqlrecall.reuse.index import Index
+from sqlrecall.reuse.numbers import bind_quantity, has_plain_ranges
+from sqlrecall.reuse.rules import is_free
+from sqlrecall.reuse.templates import Plan, value_of
 from sqlrecall.reuse.texts import TextBinder
 from sqlrecall.sql.dialects import render
 
@@ -23,29 +26,35 @@ from sqlrecall.sql.dialects import render
 @dataclass(frozen=True)
 class Binding:
     plan: Plan
-    mentions: Sequence[Mention]  # one for each of the plan's slots
-    literals: dict[Site, str]  # those that change
+    slots: Sequence[Slot]  # the question's, for each of the plan's
+    literals: dict[Constant, str]  # those that change
 
     @cached_property
     def query(self) -> Hashable:
         """Equal for bindings that give the same query, aliases apart."""
-        texts = (self.literals.get(site, site.node.name) for site in self.plan.sites)
+        texts = (
+            self.literals.get(constant, constant.node.name) for constant in self.plan.constants
+        )
         return self.plan.shape, tuple(texts)
 
     def sql(self, database: Database) -> str:
         if not self.literals:
-            return self.plan.pattern.example.sql
-        tree = self.plan.tree.copy()
+            return self.plan.template.example.sql
+        tree = self.plan.query.tree.copy()
         nodes = list(tree.find_all(exp.Literal, bfs=False))
-        for site, text in self.literals.items():
-            node = nodes[site.place]
+        for constant, text in self.literals.items():
+            node = nodes[constant.position]
             if node.is_string or text[0] not in "+-":
                 node.set("this", text)
             else:
                 old = node.parent if isinstance(node.parent, exp.Neg) else node
                 old.replace(exp.Literal.number(text.removeprefix("+")))
-        pairs = zip(self.plan.pattern.mentions, self.mentions, strict=True)
-        relabel(tree, [(old, new) for old, new in pairs if not new.same_as(old)], self.plan.catalog)
+        pairs = zip(self.plan.slots, self.slots, strict=True)
+        rename_aliases(
+            tree,
+            [(a.value, b.value) for a, b in pairs if value_of(a) != value_of(b)],
+            database.catalog,
+        )
         for each in tree.walk():
             each.pop_comments()
         return _edit_in_place(self.plan, tree, database) or render(tree, database.dialect)
@@ -53,10 +62,10 @@ class Binding:
 
 def _edit_in_place(plan: Plan, tree: exp.Query, database: Database) -> str | None:
     """The example's own text and layout with the tree's new values, if that parses to the tree."""
-    sql, edits = plan.pattern.example.sql, {}
+    sql, edits = plan.template.example.sql, {}
     if any(token.comments for token in sqlglot.tokenize(sql, database.dialect)):
         return None  # they may speak of the old values
-    for old, new in zip(plan.tree.walk(), tree.walk(), strict=False):
+    for old, new in zip(plan.query.tree.walk(), tree.walk(), strict=False):
         if isinstance(old, exp.Literal | exp.Identifier) and old != new:
             if "start" not in old.meta:
                 return None
@@ -69,25 +78,36 @@ def _edit_in_place(plan: Plan, tree: exp.Query, database: Database) -> str | Non
     return None
 
 
-def bind(
-    plan: Plan,
-    mentions: Sequence[Mention],
-    texts: TextBinder,
-    database: Database,
-    is_open: Callable[[int], bool],
-) -> Binding | None:
-    """`is_open` says of a slot whether the library shows that any value will do there."""
-    literals: dict[Site, str] = {}
-    for i, (slot, new) in enumerate(zip(plan.slots, mentions, strict=True)):
-        if new.same_as(slot.mention):
-            continue
-        if new.quantity:
-            bound = bind_quantity(plan, slot, new.quantity)
+def changed(plan: Plan, slots: Sequence[Slot]) -> list[int]:
+    pairs = enumerate(zip(plan.slots, slots, strict=True))
+    return [at for at, (old, new) in pairs if value_of(old) != value_of(new)]
+
+
+def bind(plan: Plan, slots: Sequence[Slot], index: Index, context: Context) -> Binding | None:
+    literals: dict[Constant, str] = {}
+    texts = TextBinder(context.question, context.database, index.uses_of)
+    places = changed(plan, slots)
+    if not all(is_free(plan, at) for at in places) or _changes_half_a_name(plan, places):
+        return None
+    for at in places:
+        new, is_open = slots[at], partial(index.is_open, plan.template, at)
+        if new.value.number is not None or new.value.periods:
+            bound = bind_quantity(plan, at, new)
         else:
-            bound = texts.bind(slot, new, partial(is_open, i))
-        if bound is None or not companions_hold(plan, bound, database, partial(is_open, i)):
+            bound = texts.bind(plan, at, new, is_open)
+        if bound is None or not is_independent(plan, bound, context, is_open, index.stands_alone):
             return None
         literals |= bound
-    if not keeps_ranges(plan, [mention.quantity for mention in mentions]):
-        return None
-    return Binding(plan, mentions, literals)
+    literals = {constant: text for constant, text in literals.items() if text != constant.node.name}
+    return Binding(plan, slots, literals) if not places or has_plain_ranges(slots) else None
+
+
+def _changes_half_a_name(plan: Plan, places: list[int]) -> bool:
+    """SQL for "Paris, France" may test the city alone, but "London, France" then needs both."""
+    untested = [slot.value for slot, given in zip(plan.slots, plan.given, strict=True) if not given]
+    return any(
+        max(other.start - plan.slots[at].value.end, plan.slots[at].value.start - other.end) <= 2
+        for at in places
+        for other in untested
+        if other.targets and plan.slots[at].value.targets
+    )

@@ -1,74 +1,197 @@
-"""The forms in which a number or date of a question can stand in a literal."""
+"""What a question asks, apart from its values: equal for two ways of asking one thing.
 
-import re
-from decimal import Decimal
+A name stands as what it names, and a cue as its meaning, in either language. Any other word stands
+as itself. A condition, period or group may move only where nothing else could be its subject.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlrecall.question.inflection import singular
-from sqlrecall.question.quantities import Period, Quantity
-from sqlrecall.question.units import FACTORS
-from sqlrecall.reuse.wording import Wording
+from sqlrecall.question.languages.en.inflection import singular
+from sqlrecall.question.question import Condition, Group, Part, Question, Ranking, Token
+from sqlrecall.question.words import fold
 
-PLAIN = "plain"
-MONTH, QUARTER, YEAR = PARTS = ("month", "quarter", "year")
-
-UNIT_FACTORS = frozenset(
-    map(Decimal, (7, 12, 24, 60, 100, 365, 1000, 1024, 3600, 60_000, 86_400, 10**6, 2**20))
-)
-_DAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d")
-_MONTH_FORMATS = ("%Y-%m", "%Y/%m", "%Y%m")
-_DRESSED = re.compile(
-    r"(%?)(\d{4}[-/]\d\d(?:[-/]\d\d)?|\d*\.?\d+)([ T]\d\d:\d\d[\d:.+Z-]*|[-/ ]?%|)"
-    r"|([+-]?)(\d+)( (?:second|minute|hour|day|week|month|year)s?)",
-    re.IGNORECASE,
-)
+Keys = tuple[str, ...]
+WORD = "word "  # starts the key of a word that we cannot read
+_SAME = {"max": "most", "min": "least", "by": "each", "every": "each"}
 
 
-class Dressed(NamedTuple):
-    """A literal's number or date, with the wildcards, sign, time of day or unit around it."""
+class Slot(NamedTuple):
+    """A value of a question, which another question may have another of."""
 
-    before: str
-    core: str
-    after: str
+    value: Token
+    part: Condition | Ranking
 
     @property
-    def number(self) -> Decimal | None:
-        return None if "-" in self.core or "/" in self.core else Decimal(self.core)
+    def unit(self) -> str:
+        return self.part.unit if isinstance(self.part, Condition) else ""
 
 
-def undress(literal: str) -> Dressed | None:
-    match = _DRESSED.fullmatch(literal)
-    return match and Dressed(*(part for part in match.groups() if part is not None))
+class Item(NamedTuple):
+    key: str
+    start: int
+    part: Part | None = None
+
+    @property
+    def slots(self) -> list[Slot]:
+        if isinstance(self.part, Condition):
+            return [Slot(value, self.part) for value in self.part.values]
+        return (
+            [Slot(self.part.count, self.part)]
+            if isinstance(self.part, Ranking) and self.part.count
+            else []
+        )
+
+    @property
+    def is_clause(self) -> bool:
+        return isinstance(self.part, Condition | Group)
 
 
-def forms_of(quantity: Quantity, period: Period | None, unit: Wording) -> dict[str, str]:
-    """Each way to write the quantity, without its sign, by the name of the form."""
-    forms = {}
-    if quantity.number is not None:
-        forms[PLAIN] = f"{quantity.number.copy_abs():f}"
-        words = (singular("".join(unit[:1])), "".join(unit))
-        for factor in (factor for word in words for factor in FACTORS.get(word, ())):
-            forms[f"times {factor}"] = f"{(abs(quantity.number) * factor).normalize():f}"
-    if period is None:
-        return forms
-    if period.unit != "month name":
-        edges = {"first": period.first, "last": period.last, "next": period.next_day}
-        formats = _DAY_FORMATS if period.unit == "day" else _DAY_FORMATS + _MONTH_FORMATS
-        for edge, day in edges.items():
-            forms |= {f"{edge} {each}": day.strftime(each) for each in formats}
-    if period.unit in ("month", "quarter"):
-        forms[YEAR] = str(period.first.year)
-    if period.unit in ("month", "month name"):
-        forms[MONTH] = str(period.first.month)
-    if period.unit == "quarter":
-        forms[QUARTER] = str(period.last.month // 3)
-    return forms
+class Form:
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.said = sorted(_items(question), key=lambda item: item.start)
+        self.core = [item for item in self.said if not item.is_clause]
+        names = [i for i in self.core if i.key.startswith(("table ", "column ", "term ", WORD))]
+        operations = len(question.rankings) + sum(
+            i.key in ("count", "sum", "avg") for i in self.core
+        )
+        self.is_free = len(names) <= 1 and operations <= 1 and not question.cues & {"or", "versus"}
+        self.is_free &= not any(item.key == "not" for item in self.core)
+        if self.is_free:
+            self.core.sort(key=lambda item: item.key)
+        self.items = sorted(self.said, key=lambda item: item.key) if self.is_free else self.said
+        self.keys = tuple(item.key for item in self.items)
+        self.slots = [slot for item in self.items for slot in item.slots]
+
+    @property
+    def slots_by_kind(self) -> list[Slot]:
+        """In an order that does not depend on where a number stands among the texts."""
+        return [
+            slot for item in sorted(self.said, key=lambda item: item.key) for slot in item.slots
+        ]
+
+    @property
+    def words(self) -> Keys:
+        return tuple(item.key for item in self.said)
 
 
-def form_in(literal: Dressed, forms: dict[str, str]) -> str | None:
-    """The first of the forms that gives this number or date."""
-    core, number = literal.core, literal.number
-    for form, text in forms.items():
-        if text == core or (number is not None and "%" not in form and Decimal(text) == number):
-            return form
-    return None
+def root(word: str) -> str:
+    """A beginning that all the word's regular forms share."""
+    return _verb(singular(fold(word))).removesuffix("y")
+
+
+def _items(question: Question) -> Iterator[Item]:
+    if question.intent != "rows":
+        yield Item(question.intent, -1)
+    for condition in (*question.conditions, *question.periods):
+        yield Item(
+            _condition_key(condition, condition in question.periods), condition.start, condition
+        )
+    for group in question.groups:
+        yield Item(f"each {group.grain or _key(group.subject, question)}", group.start, group)
+    ranked = {token for ranking in question.rankings for token in (*ranking.tokens, ranking.by)}
+    for ranking in question.rankings:
+        yield Item(_ranking_key(ranking, question), ranking.start, ranking)
+    has_metric = any(token.defined and token.kind != "term" for token in question.rest)
+    for at, token in enumerate(question.tokens):
+        # A metric is a number already, so "how much" and "total" add nothing to it.
+        is_idle = has_metric and token.role in ("count", "sum")
+        if token in question.rest and token not in ranked and not is_idle:
+            yield Item(_key(token, question), token.start)
+        elif token.is_silent and (key := _silent_key(at, question, has_metric)):
+            yield Item(key, token.start)
+
+
+def _silent_key(at: int, question: Question, has_metric: bool) -> str:
+    """Where a small word does tell: "name and city", "list orders", "show a customer"."""
+    tokens, token = question.tokens, question.tokens[at]
+    before = next((t for t in reversed(tokens[:at]) if not t.is_silent), None)
+    after = next((t for t in tokens[at + 1 :] if not t.is_silent), None)
+    if token.role in ("and", ",") and before in question.rest and after in question.rest:
+        is_first = tokens[at - 1].role not in ("and", ",")
+        return "and" if is_first and after and after.role != "count" else ""
+    if token.role == "article" and not before and after and after.kind == "table":
+        return "any"
+    is_a_list = (
+        token.detail == "rows" and has_metric and not (question.aggregates or question.rankings)
+    )
+    return (
+        "rows" if is_a_list and any(t.kind == "table" and t.defined for t in question.rest) else ""
+    )
+
+
+def _key(token: Token, question: Question) -> str:
+    if token.defined:
+        return f"{'term' if token.kind == 'term' else 'metric'} {token.defined}"
+    if token.targets and (best := token.targets[0]) in token.sure:
+        return f"column {best.table}.{best.column}" if best.column else f"table {best.table}"
+    if token.role and token.role != "catalog":
+        detail = (
+            token.detail
+            if token.role not in ("count", "each", "what") or token.detail == "amount"
+            else ""
+        )
+        if not detail and token.role in ("extreme", "like", "lacking", "whole"):
+            detail = token.text.lower()  # these cues each stand for several meanings
+        return f"{_SAME.get(token.role, token.role)} {detail}".strip()
+    words = " ".join(_verb(singular(word)) for word in fold(token.text).split())
+    return f"{'column ' if token.kind == 'column' else WORD}{words}"
+
+
+def _condition_key(condition: Condition, is_period: bool) -> str:
+    first = condition.values[0]
+    kind = "period" if is_period else "number" if first.number is not None else "value"
+    # "From Germany" is "in Germany", unless there is also a column that could mean "to".
+    is_plain = condition.preposition in ("", "in") or condition.operator != "="
+    is_plain |= condition.preposition == "from" and (is_period or len(first.places) == 1)
+    name = condition.name if condition.name and condition.name.kind == "column" else None
+    # A named column says no more than the value, which is bound only if it is of that column.
+    named = (
+        fold(singular(name.text))
+        if name and not name.sure
+        else str(name.targets[0].place)
+        if name and kind != "value"
+        else ""
+    )
+    words = [
+        t.cue if t.cue != "like" else t.text.lower()
+        for t in condition.tokens
+        if t.role in ("or", "and", "like")
+    ]
+    measure = "" if is_period else condition.measure
+    said = [
+        kind,
+        "not" * condition.negated,
+        condition.operator,
+        str(len(condition.values)),
+        measure,
+        named,
+    ]
+    return " ".join(
+        [
+            *said,
+            condition.unit,
+            "" if is_plain else condition.preposition,
+            *(words if condition.operator != "between" else ()),
+        ]
+    )
+
+
+def _ranking_key(ranking: Ranking, question: Question) -> str:
+    measure = "" if ranking.by and ranking.measure in ("top", "size", "rank") else ranking.measure
+    way = {True: "most", False: "least", None: ranking.tokens[0].text.lower()}[ranking.descending]
+    # "The longest track" is one row, and "the longest tracks" are several.
+    tables = [t for t in question.rest if t.kind == "table" and t != ranking.by]
+    ranked = next((t for t in tables if t.start >= ranking.end), tables[-1] if tables else None)
+    is_plural = ranked and singular(fold(ranked.text)) != fold(ranked.text)
+    count = "some" if ranking.count else "several" if is_plural and not ranking.only_sorts else ""
+    by = _key(ranking.by, question) if ranking.by else ""
+    return f"{'sort' if ranking.only_sorts else 'rank'} {way} {measure} {count} {by}"
+
+
+def _verb(word: str) -> str:
+    """So that "states bordering" are "states that border"."""
+    if len(word) < 8 or not word.endswith("ing"):
+        return word
+    return word[:-4] if word[-4] == word[-5] and word[-4] not in "ls" else word[:-3]

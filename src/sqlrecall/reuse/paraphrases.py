@@ -3,49 +3,39 @@
 With a single example nothing is shown, so nothing passes that is not its own wording.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import combinations, permutations
 
-from sqlrecall.reuse.wording import Wording, is_extreme
+from sqlrecall.question.vocabulary import FUNCTION_WORDS
+from sqlrecall.reuse.forms import WORD, Keys
 
 Word = tuple[str, int]  # a word, and which of its repeats it is
 Bag = frozenset[Word]
 
 MAX_EDITS = 3
 MAX_EDIT_WORDS = 2
-# Two examples may say one thing with different logic ("easiest", "least hard"), so a mix of
-# their words may say the opposite. None of these is ever taken for filler.
-_LOGIC = re.compile(
-    r"not?|non|never|without|except|besides|other|only|and|n?or|both|n?either|more|less|than|all"
-    r"|every|each|before|after|since|until|next|previous|this|many|much|per|by|average|total"
-    r"|whether|.*[^a-z].*"
-)
 
 
 class Paraphrases:
     """The wordings of examples that have one query, and their values in the same order."""
 
-    def __init__(self, wordings: Sequence[Wording]) -> None:
+    def __init__(self, wordings: Sequence[Keys]) -> None:
         self._places = [{word: i for i, word in enumerate(_numbered(w))} for w in wordings]
         self._bags = [frozenset(places) for places in self._places]
         self._vocabulary = frozenset[Word]().union(*self._bags)
 
-    def covers(self, wording: Wording) -> bool:
+    def covers(self, wording: Keys) -> bool:
         return self._vocabulary.issuperset(_numbered(wording))
 
-    def source_of(self, wording: Wording, columns: Set[str]) -> int | None:
-        """The closest example that leads to this wording, with nothing lost on the way.
-
-        `columns` are the question's words for columns: adding one of those changes what is asked.
-        """
+    def source_of(self, wording: Keys) -> int | None:
+        """The closest example that leads to this wording, with nothing lost on the way."""
         words = _numbered(wording)
         if not (self.covers(wording) and self._keeps_order(words)):
             return None
         goal = frozenset(words)
-        filler = {w for w in goal if w[0] not in columns and not _is_logic(w[0])}
+        filler = {w for w in goal if _may_be_filler(w[0])}
         edits = [(out, into) for out, into in self._edits if out.isdisjoint(goal) and into <= goal]
         closest = sorted(range(len(self._bags)), key=lambda i: len(self._bags[i] ^ goal))
         return next((i for i in closest if _reaches(self._bags[i], goal, filler, edits)), None)
@@ -65,12 +55,13 @@ class Paraphrases:
         return True
 
 
-def _is_logic(word: str) -> bool:
-    # "The top five most sold" says no more than "the five most sold".
-    return (is_extreme(word) and word != "top") or _LOGIC.fullmatch(word) is not None
+def _may_be_filler(key: str) -> bool:
+    """Two examples may say one thing with different logic ("easiest", "least hard"), so a mix of
+    their cues may say the opposite. And a further column changes what is asked."""
+    return key.startswith((WORD, "table ")) and key.removeprefix(WORD) not in FUNCTION_WORDS
 
 
-def _numbered(wording: Wording) -> list[Word]:
+def _numbered(wording: Keys) -> list[Word]:
     seen: Counter[str] = Counter()
     words = []
     for word in wording:

@@ -1,18 +1,25 @@
 """Finds the confirmed example that asks the same thing, and answers with the new values in it."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from sqlrecall.checks.draft import Draft
+from sqlrecall.checks.findings import Context
 from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
 from sqlrecall.library import Library
 from sqlrecall.question.derived import Derived
-from sqlrecall.reuse.binding import Binding, bind
-from sqlrecall.reuse.candidates import Candidate, candidates_for
-from sqlrecall.reuse.rules import can_take
-from sqlrecall.reuse.shelf import Shelf
-from sqlrecall.reuse.texts import StoredValues, TextBinder
-from sqlrecall.types import Draft, Example, Linked, Match, Trace
+from sqlrecall.question.question import Question
+from sqlrecall.question.words import respelt
+from sqlrecall.reuse.binding import Binding, bind, changed
+from sqlrecall.reuse.forms import Form, Slot
+from sqlrecall.reuse.index import Entries, Entry, Index
+from sqlrecall.reuse.rules import is_free
+from sqlrecall.reuse.staleness import is_stale
+from sqlrecall.reuse.templates import spans_of
+from sqlrecall.types import Example, Match, Trace
+
+Candidate = tuple[Entry, Sequence[Slot]]  # with the question's value for each of its slots
 
 
 class _NotReused(Exception):
@@ -21,74 +28,126 @@ class _NotReused(Exception):
 
 class Reuser:
     def __init__(self, library: Library, database: Database) -> None:
-        self._library = library
-        self._database = database
-        self._last_shelf: Shelf | None = None
-        self._shelf = Derived(self._next_shelf)
-        self._stored = Derived(StoredValues)
+        self._library, self._database = library, database
+        self._last: Entries | None = None
+        self._entries = Derived(self._next_entries)
 
-    def find(self, linked: Linked, trace: Trace) -> Draft | None:
+    def find(self, context: Context, trace: Trace) -> Draft | None:
         with trace.step("reuse") as step:
-            shelf = self._shelf(self._library.examples(self._database.name))
-            stored = self._stored(self._database.values())
-            used = partial(shelf.uses, database=self._database)
-            texts = TextBinder(linked, self._database, stored, used)
             try:
-                how, binding = self._search(linked, shelf, texts)
+                how, binding = _search(self.index(context), context)
                 sql = binding.sql(self._database)
                 self._database.check(sql)
             except (_NotReused, QueryError) as reason:
                 step.details["reason"] = getattr(reason, "shareable", str(reason))
                 return None
-            example = binding.plan.pattern.example
-            pairs = zip(binding.plan.slots, binding.mentions, strict=True)
+            example = binding.plan.template.example
+            pairs = zip(binding.plan.slots, binding.slots, strict=True)
             step.details.update(
                 example=example.question,
                 example_id=example.id,
                 wording=how,
-                bindings=[{"from": slot.mention.text, "to": new.text} for slot, new in pairs],
+                bindings=[{"from": old.value.text, "to": new.value.text} for old, new in pairs],
             )
-            return Draft("reused", sql, example=example, matches=tuple(_matches(binding, texts)))
+            return Draft("reused", sql, example=example, matches=tuple(matches_of(binding)))
 
-    def _next_shelf(self, examples: list[Example]) -> Shelf:
-        self._last_shelf = Shelf(examples, self._database.dialect, self._last_shelf)
-        return self._last_shelf
+    def index(self, context: Context) -> Index:
+        entries = self._entries(self._library.examples(self._database.name))
+        return Index(entries, self._database, context.parser)
 
-    def _search(self, linked: Linked, shelf: Shelf, texts: TextBinder) -> tuple[str, Binding]:
-        for how, candidates in candidates_for(linked, shelf):
-            if candidates:
-                return how, self._agreed(candidates, shelf, texts)
-        raise _NotReused("No confirmed example asks this.")
+    def _next_entries(self, examples: list[Example]) -> Entries:
+        self._last = Entries(examples, self._database.dialect, self._last)
+        return self._last
 
-    def _agreed(self, candidates: Iterable[Candidate], shelf: Shelf, texts: TextBinder) -> Binding:
-        bindings, stuck = [], []
-        for entry, mentions in candidates:
-            if (plan := entry.plan(self._database)) is None:
-                continue
-            is_open = partial(shelf.is_open, entry)
-            if plan.is_stale or not can_take(plan, mentions):
-                stuck.append(plan)
-            elif found := bind(plan, mentions, texts, self._database, is_open):
-                bindings.append(found)
-        # An example confirmed for these very values outranks those for others.
-        if unchanged := [binding for binding in bindings if not binding.literals]:
-            bindings, stuck = unchanged, []
-        if not bindings:
-            if any(plan.is_stale for plan in stuck):
-                raise _NotReused("The example has fixed dates for a time that moves.")
-            raise _NotReused("An example is worded alike, but cannot safely take these values.")
-        chosen = bindings[-1]
-        if any(binding.query != chosen.query for binding in bindings) or any(
-            plan.differs_from(chosen.plan) and not plan.is_stale for plan in stuck
+
+def _search(index: Index, context: Context) -> tuple[str, Binding]:
+    refusal = _NotReused("No confirmed example asks this.")
+    for how, question, candidates in _candidates(index, context) if index.entries.by_id else ():
+        if candidates and (
+            binding := _agreed(candidates, index, replace(context, question=question))
         ):
-            raise _NotReused("Examples that are worded alike disagree.")
-        return chosen
+            return how, binding
+        if candidates:
+            refusal = _NotReused("An example is worded alike, but cannot safely take these values.")
+    raise refusal
 
 
-def _matches(binding: Binding, texts: TextBinder) -> Iterator[Match]:
-    for slot, mention in zip(binding.plan.slots, binding.mentions, strict=True):
-        places = texts.columns_of(mention)
-        columns = {site.column.place for site in slot.sites if site.column}
-        taken = [target for target in places if target.place in columns]
-        if taken:
-            yield Match(mention.text, taken[0], tuple(p for p in places if p not in taken))
+def _candidates(index: Index, context: Context) -> Iterator[tuple[str, Question, list[Candidate]]]:
+    """By how close their wording is, closest first. The looser kinds cost more to find."""
+    question = context.question
+    identical = (e for e in index.entries.by_id.values() if e.example.question == question.text)
+    yield "identical", question, [(entry, index.template(entry).form.slots) for entry in identical]
+    forms = []
+    for reading in _readings(index, context):
+        forms.append(form := Form(reading))
+        same = (
+            entry for entry in index.near(reading) if index.template(entry).form.keys == form.keys
+        )
+        yield "same", reading, [(entry, form.slots) for entry in same]
+    for form in forms:
+        yield "paraphrase", form.question, list(_paraphrased(form, index))
+
+
+def _readings(index: Index, context: Context) -> Iterator[Question]:
+    """As it was read; with the library's own values in it, which no row may have; and respelt."""
+    question, parser = context.question, context.parser
+    yield question
+    known = {
+        (token.start, token.end) for token in question.links if token.kind in ("value", "text")
+    }
+    spans = [span for span in spans_of(question.text, index.entries.literals) if span not in known]
+    for chosen in (
+        ([spans, *([span] for span in spans[:4])] if spans[1:] else [spans]) if spans else ()
+    ):
+        yield parser.parse(question.text, chosen)
+    text = question.text
+    for token in reversed(question.unread):
+        text = text[: token.start] + respelt(token.text) + text[token.end :]
+    if text != question.text:
+        yield parser.parse(text)
+
+
+def _paraphrased(form: Form, index: Index) -> Iterator[Candidate]:
+    kinds = [item.key for item in form.said if item.slots]
+    sources = [
+        None if (at := known.source_of(form.words)) is None else entries[at]
+        for entries, known in index.paraphrases(form.question)
+        if known.covers(form.words)
+        and len(index.template(entries[0]).form.slots) == len(form.slots)
+    ]
+    # If the words would do for another query too, their arrangement is not proof enough.
+    for entry in sources if all(sources) else ():
+        assert entry
+        own = index.template(entry).form
+        if sorted(kinds) == sorted(item.key for item in own.said if item.slots):
+            given = dict(zip(own.slots_by_kind, form.slots_by_kind, strict=True))
+            yield entry, [given[slot] for slot in own.slots]
+
+
+def _agreed(candidates: list[Candidate], index: Index, context: Context) -> Binding | None:
+    bindings, stuck = [], []
+    plans = [(plan, slots) for entry, slots in candidates if (plan := index.plan(entry))]
+    # An example confirmed for these very values outranks those for others.
+    plans = [(p, slots) for p, slots in plans if not changed(p, slots) and not is_stale(p)] or plans
+    for plan, slots in plans:
+        if is_stale(plan) or not all(is_free(plan, at) for at in changed(plan, slots)):
+            stuck.append(plan)
+        elif found := bind(plan, slots, index, context):
+            bindings.append(found)
+    if not bindings:
+        if any(map(is_stale, stuck)):
+            raise _NotReused("The example has fixed dates for a time that moves.")
+        return None
+    chosen = bindings[-1]
+    if any(binding.query != chosen.query for binding in bindings) or any(
+        plan.differs_from(chosen.plan) and not is_stale(plan) for plan in stuck
+    ):
+        raise _NotReused("Examples that are worded alike disagree.")
+    return chosen
+
+
+def matches_of(binding: Binding) -> Iterator[Match]:
+    for given, slot in zip(binding.plan.given, binding.slots, strict=True):
+        targets = [target for target in slot.value.targets if target in slot.value.sure]
+        if taken := [t for t in targets if any(t.place == constant.place for constant in given)]:
+            yield Match(slot.value.text, taken[0], tuple(t for t in targets if t not in taken))

@@ -4,148 +4,176 @@ A value is free only if every literal that may depend on it is known to follow f
 """
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from functools import lru_cache
 
 from sqlglot import exp
 
-from sqlrecall.question.inflection import singular
-from sqlrecall.question.phrases import RANKING
-from sqlrecall.question.words import fold, spaced
-from sqlrecall.reuse import ranges
-from sqlrecall.reuse.forms import MONTH, PARTS, PLAIN, UNIT_FACTORS, YEAR
-from sqlrecall.reuse.mentions import Mention
-from sqlrecall.reuse.plans import Plan, Slot
-from sqlrecall.reuse.staleness import is_fixed_time
-from sqlrecall.reuse.wording import key_of
+from sqlrecall.question.columns import has_word
+from sqlrecall.question.question import Condition, Ranking
+from sqlrecall.reuse.notations import MONTH, PARTS, PLAIN, TEXT, UNIT_FACTORS, YEAR, number_of
+from sqlrecall.reuse.templates import Plan, key_of
 
 _DAY_COUNTS = {28, 29, 30, 31, 90, 91, 92, 365, 366}
-# After one of these, a number is not how many rows are wanted.
-_NO_COUNT = {"than", "over", "under", "above", "below", "least", "exactly", "with", "have", "has"}
-_NO_COUNT |= {"number", "no", "#", "rank", "page", "第", "<", ">", "=", "过", "于", "少", "有"}
-
-
-def can_take(plan: Plan, mentions: Sequence[Mention]) -> bool:
-    """Whether every value that differs is one that can be changed."""
-    pairs = zip(plan.slots, mentions, strict=True)
-    return all(new.same_as(slot.mention) or _is_free(plan, slot) for slot, new in pairs)
 
 
 @lru_cache(maxsize=1024)
-def _is_free(plan: Plan, slot: Slot) -> bool:
-    return all(rule(plan, slot) for rule in _RULES)
+def is_free(plan: Plan, at: int) -> bool:
+    return all(rule(plan, at) for rule in _RULES)
 
 
-def _has_literals_of_its_own(plan: Plan, slot: Slot) -> bool:
-    others = (site for other in plan.slots if other is not slot for site in other.sites)
-    periods = {origin.period for origin in slot.sites.values()}
-    return len(periods) == 1 and slot.sites.keys().isdisjoint(others)
+def _is_text(plan: Plan, at: int) -> bool:
+    return all(origin.notation == TEXT for origin in plan.given[at].values())
 
 
-def _is_compared_or_counted(plan: Plan, slot: Slot) -> bool:
-    if slot.mention.quantity is None:
-        return all(
-            site.column and site.side.find(exp.DPipe, exp.Concat) is None for site in slot.sites
-        )
-    question = plan.pattern.question
-    for site, origin in slot.sites.items():
-        if site.is_limit:
+def _has_literals_of_its_own(plan: Plan, at: int) -> bool:
+    own = plan.given[at]
+    others = (constant for given in plan.given if given is not own for constant in given)
+    return len({origin.period for origin in own.values()}) == 1 and own.keys().isdisjoint(others)
+
+
+def _is_compared_or_counted(plan: Plan, at: int) -> bool:
+    if _is_text(plan, at):
+        return all(c.place and not c.side.find(exp.DPipe, exp.Concat) for c in plan.given[at])
+    part = plan.slots[at].part
+    counts_rows = isinstance(part, Ranking) or (part.operator == "=" and not part.name)
+    for constant, origin in plan.given[at].items():
+        if constant.is_limit:
             # LIMIT 1 is in every query for "the best", whatever other 1 the question has.
-            before = question.word_before(slot.mention)
-            counts_rows = before in RANKING if site.node.name == "1" else before not in _NO_COUNT
-            if origin.form != PLAIN or not counts_rows or plan.tree.find(exp.Offset):
+            is_ranked = (
+                counts_rows
+                if constant.node.name != "1"
+                else isinstance(plan.slots[at].part, Ranking)
+            )
+            if origin.notation != PLAIN or not is_ranked or plan.query.tree.find(exp.Offset):
                 return False
-        elif not (site.test or isinstance(site.node.parent, exp.Round)):
+        elif not (constant.test or isinstance(constant.node.parent, exp.Round)):
             return False
     return True
 
 
-def _has_one_role(plan: Plan, slot: Slot) -> bool:
+def _has_one_role(plan: Plan, at: int) -> bool:
     """The 5 of LIMIT 5 and the 5 of total > 5 cannot both be the question's 5."""
-    quantity = slot.mention.quantity
-    if quantity is None:
-        return len({key_of(site.node.name.strip("%")) for site in slot.sites}) == 1
-    if all(map(is_fixed_time, slot.sites)):
-        return True
-    if quantity.number is None:
-        parts = {origin.form for origin in slot.sites.values()} & set(PARTS)
-        return len(parts) == 2 or (parts == {MONTH} and quantity.periods[0].unit == "month name")
-    roles = {(site.about, type(site.test), o.form) for site, o in slot.sites.items()}
-    return len(roles) == 1 and len({id(site.side) for site in slot.sites}) == len(slot.sites)
+    given, slot = plan.given[at], plan.slots[at]
+    if _is_text(plan, at):
+        return len({key_of(constant.node.name) for constant in given}) == 1
+    if all(constant.is_fixed_time for constant in given):
+        return {origin.notation for origin in given.values()} != {YEAR}  # half of a date
+    if number_of(slot) is None:
+        parts = {origin.notation for origin in given.values()} & set(PARTS)
+        return len(parts) == 2 or (
+            len(parts) == 1 and slot.value.periods[0].lacks_year and MONTH in parts
+        )
+    roles = {(c.about, c.operator, origin.notation) for c, origin in given.items()}
+    return len(roles) == 1 and len({id(constant.side) for constant in given}) == len(given)
 
 
-def _is_no_flag(plan: Plan, slot: Slot) -> bool:
+def _is_no_flag(plan: Plan, at: int) -> bool:
     """The 1 of active = 1 is the question's only if the question puts it beside that name."""
-    keys, mention = plan.pattern.question.keys, slot.mention
-    near = set(map(singular, keys[max(mention.first - 3, 0) : mention.stop + 1]))
-    return all(
-        not near.isdisjoint(map(singular, key_of(spaced(f"{column.table} {column.column}"))))
-        and not site.is_status
-        for site in slot.sites
-        if site.is_match and site.node.name in ("0", "1") and (column := site.column)
+    part = plan.slots[at].part
+    name = part.name if isinstance(part, Condition) else None
+    return _is_text(plan, at) or all(
+        name
+        and (
+            c.place in name.places
+            or has_word(c.place[1], name.text)
+            or (c.place[0], "") in name.places
+        )
+        for c in plan.given[at]
+        if c.is_match and c.node.name in ("0", "1") and c.place
     )
 
 
-def _stands_for_a_whole_date(plan: Plan, slot: Slot) -> bool:
-    return {origin.form for origin in slot.sites.values()} != {YEAR}
+def _is_tested_as_asked(plan: Plan, at: int) -> bool:
+    """IN (2021, 2022) does for "2021 to 2022" only by luck, as rank = 1 does for "top 1".
+
+    And >= '2025-01-01' does for "in 2025" only while 2025 is the last year.
+    """
+    part, given = plan.slots[at].part, plan.given[at]
+    operators = {constant.operator for constant in given} - {""}
+    if _is_text(plan, at) or not operators:
+        return True
+    if isinstance(part, Ranking):
+        return not operators & {"=", "like"}
+    if part.operator != "=":
+        return not operators & {"=", "like"}
+    is_first_rank = any(
+        c.node.name == "1"
+        and not c.place
+        and c.test
+        and isinstance(c.test.subject, exp.Column | exp.Window)
+        for c in given
+    )
+    is_one_way = len({operator[0] for operator in operators}) == 1 and min(operators)[0] in "<>"
+    is_dated = all(constant.is_fixed_time for constant in given)
+    return not is_first_rank and not (
+        is_one_way and is_dated and part.preposition not in ("from", "to", "by")
+    )
 
 
-def _has_no_partner(plan: Plan, slot: Slot) -> bool:
+def _sets_no_divisor(plan: Plan, at: int) -> bool:
+    """The 24 of SUM(total) / 24 is the months from 2021 to 2022."""
+    is_one_end = len(plan.given[at]) == 1 and any(
+        not c.is_match and (c.is_fixed_time or c.is_about_time or c.side is not c.node)
+        for c in plan.given[at]
+    )
+    return not is_one_end or not any(
+        isinstance(division := c.node.parent, exp.Div)
+        and division.expression is c.node
+        and division.this.find(exp.AggFunc)
+        and c.number not in (1, 100, 1000, 10**6)
+        for c in plan.unexplained
+    )
+
+
+def _has_no_partner(plan: Plan, at: int) -> bool:
     """No other literal bounds the same thing, as 39 does for "30s" and 'USA' for "America"."""
-    own = {id(site.side) for site in slot.sites}
-    subjects = {site.column or site.about for site in slot.sites if site.test}
-    for site in plan.unexplained:
-        if id(site.side) in own:
-            if site.side.find(exp.Add, exp.Sub) and site.number and not site.node.is_string:
+    own = {id(constant.side) for constant in plan.given[at]}
+    subjects = {c.place or c.about for c in plan.given[at] if c.test}
+    for other in plan.unexplained:
+        if id(other.side) in own:
+            if other.side.find(exp.Add, exp.Sub) and other.number and not other.node.is_string:
                 return False
-        elif site.test and (site.column or site.about) in subjects and site.node.name != "0":
+        elif other.test and (other.place or other.about) in subjects and other.node.name != "0":
             return False
     return True
 
 
-def _has_no_derivative(plan: Plan, slot: Slot) -> bool:
+def _has_no_derivative(plan: Plan, at: int) -> bool:
     """No other literal looks worked out from it."""
-    quantity = slot.mention.quantity
-    if quantity is None:
-        spelt = f" {' '.join(slot.mention.key)} "
-        texts = (site.node.name for site in plan.unexplained if site.node.is_string)
-        return not any(spelt in f" {' '.join(key_of(text))} " for text in texts)
-    own = {id(site.side) for site in slot.sites}
-    others = [site for site in plan.unexplained if id(site.side) not in own]
-    numbers = {number for site in others if (number := site.number)}
-    if any(origin.period and is_fixed_time(site) for site, origin in slot.sites.items()):
+    slot, own = plan.slots[at], {id(constant.side) for constant in plan.given[at]}
+    others = [constant for constant in plan.unexplained if id(constant.side) not in own]
+    if any(c.node.is_string and has_word(c.node.name, slot.value.text) for c in others):
+        return False
+    if _is_text(plan, at):
+        return True
+    if any(origin.period and c.is_fixed_time for c, origin in plan.given[at].items()):
         terms = {
-            s.number for s in plan.unexplained if s.node.parent is not s.test and not s.is_limit
+            c.number
+            for c in plan.unexplained
+            if not c.is_limit and not (c.test and c.side is c.node)
         }
-        labels = any(slot.mention.text in site.node.name for site in others)
-        return not (any(map(is_fixed_time, others)) or terms & _DAY_COUNTS or labels)
-    n = abs(quantity.number or Decimal(0))
+        return not (any(constant.is_fixed_time for constant in others) or terms & _DAY_COUNTS)
+    if (n := number_of(slot)) is None:
+        return True
+    n = abs(n)
     derived = {n - 1, n + 1, n / 100, 1 - n / 100, 1 + n / 100} | {n * f for f in UNIT_FACTORS}
-    labels = any(slot.mention.key[0] in key_of(s.node.name) for s in others if s.node.is_string)
-    return not (numbers & (derived - {1, 100}) or labels)
+    return not {constant.number for constant in others} & (derived - {0, 1, 100})
 
 
-def _names_no_table_or_column(plan: Plan, slot: Slot) -> bool:
+def _names_no_table_or_column(plan: Plan, at: int) -> bool:
     """A query on sales_2023 cannot be made one about 2024."""
-    words = set(map(singular, slot.mention.key))
-    aliases = {alias.alias.lower() for alias in plan.tree.find_all(exp.Alias)}
-    names = {node.name for node in plan.tree.find_all(exp.Table, exp.Column)}
-    return len(slot.mention.text) < 2 or not any(
-        words <= set(map(singular, key_of(spaced(name))))
-        for name in names
-        if fold(name) not in aliases
-    )
+    text, query = plan.slots[at].value.text, plan.query
+    names = {*query.tables, *(column for _, column in query.places(query.tree))}
+    return len(text) < 2 or not any(has_word(name, text) for name in names)
 
 
-_RULES: Sequence[Callable[[Plan, Slot], bool]] = (
+_RULES: Sequence[Callable[[Plan, int], bool]] = (
     _has_literals_of_its_own,
     _is_compared_or_counted,
     _has_one_role,
     _is_no_flag,
-    ranges.is_matched_as_asked,
-    ranges.is_bounded_as_asked,
-    ranges.sets_no_divisor,
-    _stands_for_a_whole_date,
+    _is_tested_as_asked,
+    _sets_no_divisor,
     _has_no_partner,
     _has_no_derivative,
     _names_no_table_or_column,

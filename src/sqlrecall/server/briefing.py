@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlrecall.database.notices import Notice
 from sqlrecall.errors import InputError
+from sqlrecall.question.question import Question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.sql.catalog import Catalog, Table
-from sqlrecall.types import Linked
 
 MAX_COLUMNS_UNASKED = 500
 
@@ -33,18 +33,18 @@ def describe(knowledge: Knowledge, names: list[str], notices: Sequence[Notice]) 
     }
 
 
-def notes_on(linked: Linked, knowledge: Knowledge) -> dict[str, Any]:
+def notes_on(question: Question, knowledge: Knowledge) -> dict[str, Any]:
     """The tables and stored values that a question names, and the notes that bear on it."""
     return {
-        "tables": linked.tables,
+        "tables": question.tables,
         "values": [
             {"words": link.text, "stored_as": link.targets}
-            for link in linked.links
+            for link in question.links
             if link.kind == "value"
         ],
         "notes": [
             {"kind": note.kind, "subject": note.subject, "text": note.text}
-            for note in knowledge.notes_for(linked)
+            for note in knowledge.notes_for(question)
         ],
     }
 

@@ -8,10 +8,11 @@ from sqlrecall.assistant import Assistant
 from sqlrecall.database.results import Result
 from sqlrecall.errors import CancelledError, InputError, QueryTimeoutError, RefusedError
 from sqlrecall.library.team import Entry, Role, Team
+from sqlrecall.question.question import Analysis
 from sqlrecall.server.audit import AuditLog
 from sqlrecall.server.model_queue import BusyError, ModelQueue
 from sqlrecall.server.people import OWNER, Person, clean_name, digest_of, new_token
-from sqlrecall.types import Analysis, Example, Recalled, Source, Step
+from sqlrecall.types import Example, Recalled, Source, Step
 
 OUTCOMES = {CancelledError: "cancelled", QueryTimeoutError: "timed out", RefusedError: "refused"}
 

@@ -69,7 +69,7 @@ def create_mcp_server(assistant: Assistant) -> MCPServer:
                 }
                 for recalled in found
             ]
-            return {"examples": examples, **notes_on(analysis.linked, assistant.knowledge)}
+            return {"examples": examples, **notes_on(analysis.question, assistant.knowledge)}
 
         return await _call(work)
 

@@ -37,6 +37,11 @@ class Table:
         """The catalog's name for this table, by which everything else refers to it."""
         return f"{self.schema}.{self.bare_name}" if self.schema else self.bare_name
 
+    @property
+    def texts(self) -> list[str]:
+        """Its names and comments, and those of its columns."""
+        return [self.name, self.comment, *(t for c in self.columns for t in (c.name, c.comment))]
+
     def column(self, name: str) -> Column | None:
         """The column of this name: in this letter case if there is one, or else in any."""
         return self._columns.get(name) or self._columns.get(name.casefold())

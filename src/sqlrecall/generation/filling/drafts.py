@@ -3,22 +3,30 @@
 So an example from another database lends its structure and none of its names.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from sqlrecall.generation.filling.blanks import assign_values, is_blank, make_room, write_value
+from sqlrecall.checks.rankings import descends, rankings_of
+from sqlrecall.generation.candidates import computes
+from sqlrecall.generation.column_fit import GROUPED, ColumnFit, use_of
+from sqlrecall.generation.filling.blanks import (
+    assign_values,
+    is_blank,
+    make_room,
+    stated_values,
+    write_value,
+)
 from sqlrecall.generation.filling.from_clauses import add_sources
 from sqlrecall.generation.filling.search import Blank, best_columns
-from sqlrecall.generation.judging.roles import GROUPED, Roles, role_of
-from sqlrecall.generation.judging.subjects import is_label
-from sqlrecall.generation.judging.wishes import computes, descends
+from sqlrecall.question.columns import is_label
+from sqlrecall.question.question import Token
 from sqlrecall.question.skeletons import BLANK, sql_skeleton
 from sqlrecall.sql.parsing import dialect_named
-from sqlrecall.types import Link, Place
+from sqlrecall.types import Place
 
 MAX_SELECTS = 2
 
@@ -45,37 +53,37 @@ def widened(skeleton: str, more: int) -> str:
     return sql_skeleton(wide)
 
 
-def fill_skeleton(skeleton: str, roles: Roles) -> Iterator[exp.Query]:
+def fill_skeleton(
+    skeleton: str, fit: ColumnFit, implied: Sequence[Token] = ()
+) -> Iterator[exp.Query]:
     """The few queries of this structure that best fit the question, if any can hold its values."""
     if (parsed := _parse(skeleton)) is None:
         return
-    tree = parsed.copy()
-    make_room(tree, roles.context.linked)
-    if (fillings := assign_values(tree, roles.context.linked)) is None:
+    tree, values = parsed.copy(), [*stated_values(fit.question), *implied]
+    make_room(tree, values)
+    if (fillings := assign_values(tree, values)) is None:
         return
     compared = {id(f.blank.parent.this): f.link for f in fillings if f.blank.parent}
     for filling in fillings:
-        write_value(filling, roles.context.linked)
+        write_value(filling, fit.question)
     nodes = _column_blanks(tree)
-    blanks = [Blank(role_of(n), compared.get(id(n)), _twin(n, nodes)) for n in nodes]
-    for places in best_columns(blanks, roles):
+    blanks = [Blank(use_of(n), compared.get(id(n)), _twin(n, nodes)) for n in nodes]
+    for places in best_columns(blanks, fit):
         filled = tree.copy()
         for node, blank, place in zip(_column_blanks(filled), blanks, places, strict=True):
             if place:
                 node.meta["place"] = place
                 _store_spelling(node, blank.value, place)
-        _order_results(filled, roles)
-        _set_direction(filled, roles)
-        _complete_groups(filled, roles)
-        yield from add_sources(filled, roles.context)
+        _order_results(filled, fit)
+        _set_direction(filled, fit)
+        _complete_groups(filled, fit)
+        yield from add_sources(filled, fit.context)
 
 
-def _order_results(tree: exp.Query, roles: Roles) -> None:
+def _order_results(tree: exp.Query, fit: ColumnFit) -> None:
     """Show the columns in the order in which they were asked for."""
     starts = {
-        target.place: link.start
-        for link in reversed(roles.context.linked.links)
-        for target in link.targets
+        target.place: link.start for link in reversed(fit.question.links) for target in link.targets
     }
     for select in tree.find_all(exp.Select):
         plain = [item for item in select.expressions if "place" in item.meta]
@@ -84,23 +92,27 @@ def _order_results(tree: exp.Query, roles: Roles) -> None:
             item.meta["place"] = place
 
 
-def _set_direction(tree: exp.Query, roles: Roles) -> None:
-    nulls_small = dialect_named(roles.context.catalog.dialect).NULL_ORDERING == "nulls_are_small"
+def _set_direction(tree: exp.Query, fit: ColumnFit) -> None:
+    nulls_small = dialect_named(fit.context.catalog.dialect).NULL_ORDERING == "nulls_are_small"
     for ordered in tree.find_all(exp.Ordered):
-        column = ordered.this.meta.get("place", ("", ""))[1]
-        if (down := descends(roles.context.linked, column)) is not None:
+        table, name = ordered.this.meta.get("place", (None, ""))
+        column = table and fit.context.table_named(table).column(name)
+        asked = sorted(rankings_of(fit.question), key=lambda ranking: not ranking.only_sorts)
+        if (
+            down := next((d for r in asked if (d := descends(r, column)) is not None), None)
+        ) is not None:
             ordered.set("desc", down or None)
         # Where missing values would sort as the largest, they must not come out on top.
         ordered.set("nulls_first", nulls_small and not ordered.args.get("desc"))
 
 
-def _complete_groups(tree: exp.Query, roles: Roles) -> None:
+def _complete_groups(tree: exp.Query, fit: ColumnFit) -> None:
     """Group by all that is shown, and keep apart two things that merely share a name."""
     for select in tree.find_all(exp.Select):
         group = select.args.get("group")
         shown = [item.meta["place"] for item in select.expressions if "place" in item.meta]
         if group and shown:
-            table = roles.context.table_named(shown[0][0])
+            table = fit.context.table_named(shown[0][0])
             whole = select.args.get("joins") and any(is_label(table, name) for _, name in shown)
             keys = [(table.name, name) for name in table.primary_key] if whole else []
             group.set("expressions", [_blank_for(place) for place in dict.fromkeys(keys + shown)])
@@ -114,7 +126,7 @@ def _blank_for(place: Place) -> exp.Expr:
 
 def _column_blanks(tree: exp.Expr) -> list[exp.Expr]:
     blanks = [node for node in tree.walk(bfs=False) if is_blank(node)]
-    return sorted(blanks, key=lambda node: role_of(node) in (None, GROUPED))
+    return sorted(blanks, key=lambda node: use_of(node) in (None, GROUPED))
 
 
 def _twin(node: exp.Expr, nodes: list[exp.Expr]) -> int | None:
@@ -136,7 +148,7 @@ def _twin(node: exp.Expr, nodes: list[exp.Expr]) -> int | None:
     return next((at for at, n in enumerate(nodes) if any(n is i for i in inside)), None)
 
 
-def _store_spelling(node: exp.Expr, value: Link | None, place: Place) -> None:
+def _store_spelling(node: exp.Expr, value: Token | None, place: Place) -> None:
     stored = [t.value for t in value.targets if t.place == place] if value else []
     if stored and isinstance(node.parent, exp.EQ | exp.NEQ):
         node.parent.set("expression", exp.Literal.string(stored[0]))

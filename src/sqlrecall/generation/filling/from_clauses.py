@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from sqlrecall.checks.findings import Context
+from sqlrecall.checks.keys import Hop, condition, detours, walk
 from sqlrecall.generation.filling.blanks import is_blank
-from sqlrecall.generation.queries.context import Context
-from sqlrecall.generation.queries.keys import Hop, condition, detours, walk
-from sqlrecall.generation.queries.scopes import Source, own_columns
+from sqlrecall.sql.query import Source, own_columns
 
 
 class _Unjoinable(Exception):
@@ -20,8 +20,8 @@ def add_sources(tree: exp.Query, context: Context) -> Iterator[exp.Query]:
     Such a table may be what is counted, or what must be missing. Each column's blank carries its
     table and name as `meta["place"]`.
     """
-    spoken = [t.table for link in context.linked.links for t in link.targets[:2] if not t.column]
-    spoken = list(dict.fromkeys([*spoken, *context.linked.tables]))[:4]
+    spoken = [t.table for link in context.question.links for t in link.targets[:2] if not t.column]
+    spoken = list(dict.fromkeys([*spoken, *context.question.tables]))[:4]
     for extra in ([], *([table] for table in spoken), spoken):
         query = tree.copy()
         try:
@@ -37,7 +37,7 @@ def _complete(query: exp.Query, extra: list[str], context: Context) -> None:
     needs = [[c.meta["place"][0] for c in own_columns(s) if "place" in c.meta] for s in selects]
     if lookup:
         # Without a column of its own, the outer query is about the first thing spoken of.
-        needs[0] = needs[0] or [t.table for k in context.linked.links for t in k.targets[:1]][:1]
+        needs[0] = needs[0] or [t.table for k in context.question.links for t in k.targets[:1]][:1]
         needs[1] += [table for table in extra if table not in needs[0]]
         if not all(needs) or not is_blank(lookup.this):
             raise _Unjoinable
@@ -57,9 +57,9 @@ def _complete(query: exp.Query, extra: list[str], context: Context) -> None:
 
 
 def _route(start: list[str], goal: str, context: Context) -> list[Hop]:
-    named = {t.place for link in context.linked.links for t in link.targets[:2]}
+    named = {t.place for link in context.question.links for t in link.targets[:2]}
     paths = context.graph.shortest_paths(start, goal)
-    spoken = set(context.linked.tables)
+    spoken = set(context.question.tables)
     # Of several ways, take the one whose key or tables the question names.
     paths.sort(
         key=lambda path: (
@@ -95,4 +95,4 @@ def _join(select: exp.Select, tables: list[str], context: Context) -> None:
 
 def _source(name: str, context: Context) -> Source:
     table = context.table_named(name)
-    return Source(context.table(table), table, None)
+    return Source(context.table(table), table)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from sqlrecall.checks.findings import Context
 from sqlrecall.errors import LimitError
+from sqlrecall.generation.prompting.examples import Shown, choose_examples, examples_text
 from sqlrecall.generation.prompting.prompt import (
     Prompt,
     Spelling,
@@ -13,14 +15,12 @@ from sqlrecall.generation.prompting.prompt import (
     table_line,
     values_text,
 )
-from sqlrecall.generation.prompting.shots import Shot, choose_shots, shots_text
-from sqlrecall.generation.queries.context import Context
 from sqlrecall.generation.schema_choice import choose_schema
 from sqlrecall.generation.table_ranking import tables_named_in
 from sqlrecall.models.base import Model
 from sqlrecall.settings import Settings
 from sqlrecall.sql.catalog import Table
-from sqlrecall.types import Note, Recalled, Trace
+from sqlrecall.types import Example, Recalled, Trace
 
 MIN_SCHEMA_TOKENS = 150
 CLOSE = 0.6  # to the best example's score, as a share of it
@@ -29,30 +29,24 @@ CLOSE = 0.6  # to the best example's score, as a share of it
 @dataclass(frozen=True)
 class Briefing:
     prompt: Prompt
-    shots: list[Shot]
-    precedents: list[Shot]  # the confirmed examples of this database, shown or not
+    examples: list[Shown]
+    confirmed: list[Example]  # of this database, shown or not
     may_see_values: bool
-
-    @property
-    def background(self) -> str:
-        """Where a query's values may come from, other than the question."""
-        return " ".join([self.prompt.fields["notes"], *(s.sql for s in self.shots if s.own)])
 
 
 def brief(
     template: str,
     context: Context,
     recalled: list[Recalled],
-    notes: list[Note],
     model: Model,
     settings: Settings,
     trace: Trace,
 ) -> Briefing:
-    database, linked = context.database, context.linked
+    database, question, notes = context.database, context.question, context.notes
     spell = spelling_for(database.dialect, model.small)
-    fields = opening_fields(linked.question, database.dialect, settings.today, model.small) | {
-        "notes": notes_text(notes),
-        "values": values_text(linked, database, spell),
+    fields = opening_fields(question, database.dialect, model.small) | {
+        "notes": notes_text(context),
+        "values": values_text(question, database, spell),
     }
     room = settings.prompt_tokens - Prompt(template, fields).tokens()
     if room < MIN_SCHEMA_TOKENS:
@@ -63,33 +57,34 @@ def brief(
     may_see_values = model.on_this_machine or settings.share_values
     # A small model copies foreign names, and gains nothing from generated examples. It is their
     # structure that helps, and that is used apart from the prompt.
-    usable = choose_shots(
+    usable = choose_examples(
         recalled, database, foreign=not model.small, values=may_see_values, budget=room * 2 // 5
     )
-    precedents = [shot for shot in usable if shot.own and shot.example.source == "confirmed"]
-    shots = _close_to_best(precedents) if model.small else usable
-    fields["examples"] = shots_text(shots)
+    confirmed = [one for one in usable if one.own and one.example.source == "confirmed"]
+    chosen = _close_to_best(confirmed) if model.small else usable
+    fields["examples"] = examples_text(chosen)
     room -= estimate_tokens(fields["examples"])
-    wanted = [table for shot in shots if shot.own for table in shot.example.outline.tables]
+    wanted = [table for one in chosen if one.own for table in one.example.outline.tables]
+    wanted += [table for metric in context.metrics for table in metric.tables]
     wanted += tables_named_in(notes, context.catalog)
     with trace.step("prompt") as step:
         fields["schema"], left_out = _schema_text(context, wanted, room, spell)
         prompt = Prompt(template, fields)
         step.details["messages"] = prompt.messages()
-        step.details["examples"] = [shot.example.id for shot in shots]
+        step.details["examples"] = [one.example.id for one in chosen]
         if left_out:
             step.details["left_out"] = left_out
-    return Briefing(prompt, shots, precedents, may_see_values)
+    return Briefing(prompt, chosen, [one.example for one in confirmed], may_see_values)
 
 
-def _close_to_best(shots: list[Shot]) -> list[Shot]:
+def _close_to_best(chosen: list[Shown]) -> list[Shown]:
     """Each path's best example, and any others near the top. The rest only cost time."""
-    best = max((shot.found.score for shot in shots), default=0)
+    best = max((one.found.score for one in chosen), default=0)
     leaders = [
-        next((shot for shot in shots if shot.found.path in (path, "both")), None)
+        next((one for one in chosen if one.found.path in (path, "both")), None)
         for path in ("skeleton", "keyword")
     ]
-    return [shot for shot in shots if shot in leaders or shot.found.score >= CLOSE * best]
+    return [one for one in chosen if one in leaders or one.found.score >= CLOSE * best]
 
 
 def _schema_text(
@@ -103,7 +98,7 @@ def _schema_text(
     choice = choose_schema(
         context.catalog,
         context.graph,
-        context.linked,
+        context.question,
         wanted,
         budget,
         lambda table: estimate_tokens(line(table)) + 1,

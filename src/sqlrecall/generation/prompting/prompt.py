@@ -1,6 +1,5 @@
 """Fill the template with the schema, notes, examples and question."""
 
-import datetime
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,13 +8,15 @@ from string import Template
 
 from sqlglot import exp
 
+from sqlrecall.checks.findings import Context
 from sqlrecall.database import Database
+from sqlrecall.definitions.labels import write_labels
 from sqlrecall.errors import SettingsError
 from sqlrecall.generation.reply import DECLINE_MARK
-from sqlrecall.question.relative_time import needs_todays_date
+from sqlrecall.question.question import Question
 from sqlrecall.recall.note_index import MAX_COMMENT_CHARACTERS
 from sqlrecall.sql.catalog import ForeignKey, Table
-from sqlrecall.types import Linked, Message, Note
+from sqlrecall.types import Message, Target
 
 Spelling = Callable[[str], str]
 DEFAULT_TEMPLATE = Path(__file__).with_name("prompt.txt")
@@ -72,15 +73,13 @@ def read_template(path: Path | None) -> str:
     return text
 
 
-def opening_fields(
-    question: str, dialect: str, today: datetime.date | None, small: bool
-) -> dict[str, str]:
+def opening_fields(question: Question, dialect: str, small: bool) -> dict[str, str]:
     """A small model is told no more than it needs, since it works all it is told into the query."""
-    dated = not small or needs_todays_date(question)
+    dated = not small or question.counts_from_today
     return dict.fromkeys(FIELDS, "") | {
-        "question": question,
+        "question": question.text,
         "dialect": ENGINES.get(dialect, dialect or "SQL"),
-        "today": f"Today is {today or datetime.date.today()}." if dated else "",
+        "today": f"Today is {question.today.day}." if dated else "",
         "instructions": "" if small else INSTRUCTIONS,
     }
 
@@ -144,24 +143,51 @@ def _comment(text: str) -> str:
     return f" /* {text} */" if text else ""
 
 
-def notes_text(notes: list[Note]) -> str:
+def notes_text(context: Context) -> str:
+    """With the definitions that the question uses. Filters are enforced, and need no telling."""
+    question, definitions = context.question, context.definitions
     lines = [
         f"- Always: {note.text}"
         if note.kind == "rule"
         else f"- {note.subject}{': ' if note.subject else ''}{note.text}"
-        for note in notes
+        for note in context.notes
     ]
+    for metric in context.metrics:
+        time = f" (periods apply to {'.'.join(metric.time)})" if metric.time else ""
+        lines.append(f"- {metric.name}: {metric.sql}{time}")
+    named = {place for link in question.links if link.kind == "column" for place in link.places}
+    lines += [
+        f"- {'.'.join(p)}: {write_labels(codes)}"
+        for p, codes in definitions.labels.items()
+        if p in named
+    ]
+    for token in question.links:
+        names = (t for t in token.sure if t in definitions.names and token.kind != "value")
+        lines += [f"- {token.text}: {'.'.join(filter(None, target.place))}" for target in names]
+    for period in question.periods:
+        if any(one.is_fiscal for value in period.values for one in value.periods):
+            first, end = period.days[0]
+            lines.append(
+                f"- {question.said(period)}: from {first or 'the start'}, "
+                f"and before {end or 'the end'}"
+            )
     return "\n".join(["Notes:", *lines]) if lines else ""
 
 
-def values_text(linked: Linked, database: Database, spell: Spelling) -> str:
+def values_text(question: Question, database: Database, spell: Spelling) -> str:
     """The stored values that the question itself names, as the database spells them."""
     tests = [
         spell(f"{database.table_sql(table)}.{database.quote(target.column or '')} = ")
-        + exp.convert(target.value).sql(database.dialect)
-        for link in linked.links
+        + _literal(target, table).sql(database.dialect)
+        for link in question.links
         if link.kind == "value"
-        for target in link.targets[:MAX_TARGETS_A_VALUE]
+        for target in [t for t in link.targets if t in link.sure][:MAX_TARGETS_A_VALUE]
         if (table := database.catalog.table(target.table))
     ]
     return f"Values: {', '.join(dict.fromkeys(tests))}" if tests else ""
+
+
+def _literal(target: Target, table: Table) -> exp.Expr:
+    """A label's code may be a number."""
+    column = table.column(target.column or "")
+    return exp.Literal(this=target.value, is_string=not column or column.kind != "number")

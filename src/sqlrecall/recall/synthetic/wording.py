@@ -2,7 +2,7 @@
 
 import re
 
-from sqlrecall.question.inflection import plural, singular
+from sqlrecall.question.languages.en.inflection import plural, singular
 from sqlrecall.question.vocabulary import TABLE_PREFIXES
 from sqlrecall.question.words import has_chinese, spaced
 

@@ -1,0 +1,82 @@
+"""The public sets as a new user would have them: databases, notes and examples in a workspace.
+
+`company`, `business` and `defog` need a throwaway server: eval "$(.ci/servers start postgres)"
+Their databases are loaded on first use, under their own names, and kept until it stops.
+"""
+
+import json
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import make_url
+
+from benchmarks.peers.environment import ROOT, WORK
+from sqlrecall.evaluation import Workspace, read_cases
+from sqlrecall.settings import load_settings
+from tests.servers import administer, server_url
+
+SHARED = ROOT.parent / "shared"
+DATA = SHARED / "data"
+
+sys.path.append(str(SHARED / "bench"))
+import score  # noqa: E402, F401
+import score_useful  # noqa: E402
+
+
+@dataclass
+class Set:
+    workspace: Workspace
+    cases: list
+    gold: list  # the same cases, as the yardsticks read them
+    source: str  # a folder of databases, or a server's URL
+
+    def score(self, lines):
+        asked = {line["id"] for line in lines}
+        gold = [case for case in self.gold if case["id"] in asked]
+        return score_useful.score_useful(gold, lines, self.source)
+
+    def is_right(self, case, sql):
+        return score_useful.is_useful(case, sql, self.source)
+
+
+def on_postgres(db_id):
+    server = server_url("postgres")
+    url = make_url(server).set(database=db_id).render_as_string(hide_password=False)
+    if not administer(server, f"SELECT 1 FROM pg_database WHERE datname = '{db_id}'"):
+        script = DATA / (
+            "company/company.sql" if db_id == "company" else f"defog/postgresql/{db_id}.sql"
+        )
+        administer(server, f"CREATE DATABASE {db_id}")
+        administer(url, script.read_text())
+    return url
+
+
+@contextmanager
+def opened(cases_file, examples=True, **settings):
+    """`cases_file` is such as "company/cases.jsonl"."""
+    path = DATA / cases_file
+    folder, gold = path.parent, score_useful.read(path)
+    databases = source = folder / "databases"
+    if not databases.is_dir():
+        databases, source = (
+            {id: on_postgres(id) for id in {c["db_id"] for c in gold}},
+            server_url("postgres"),
+        )
+    if (folder / "settings.json").exists():
+        settings = json.loads((folder / "settings.json").read_text()) | settings
+    # Spider's examples take a while to add, so they are kept.
+    is_kept = examples and folder.name == "spider"
+    WORK.mkdir(parents=True, exist_ok=True)
+    library = WORK / "spider.sqlrecall" if is_kept else ":memory:"
+    with Workspace(load_settings(**settings), databases, library) as workspace:
+        if (folder / "notes.jsonl").exists():
+            workspace.import_file(folder / "notes.jsonl")
+        for case in (case for case in gold if case.get("evidence")):
+            workspace.assistant(case["db_id"]).notes.add("documentation", "", case["evidence"])
+        if examples and not (folder / "library.jsonl").exists():
+            for db_id in databases:
+                workspace.assistant(db_id).examples.generate()
+        elif examples and not workspace.first.library.examples():
+            workspace.add_examples(read_cases(folder / "library.jsonl"))
+        yield Set(workspace, read_cases(path), gold, str(source))

@@ -1,0 +1,1 @@
+"""A query against its question and the schema: repairs, warnings and the explanation."""

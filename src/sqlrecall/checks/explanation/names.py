@@ -1,0 +1,64 @@
+"""Tables and columns in people's words."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from sqlrecall.definitions import Definitions
+from sqlrecall.question.languages import Language, say, word_groups, word_table
+from sqlrecall.question.languages.en.inflection import plural, singular
+from sqlrecall.question.vocabulary import TABLE_PREFIXES
+from sqlrecall.question.words import has_chinese, spaced
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.types import Target
+
+_SHORT_FORMS = word_table("short_forms")
+
+
+def name_of(target: Target, language: Language, definitions: Definitions, catalog: Catalog) -> str:
+    """A table, in the singular, or a column, without its table."""
+    names = definitions.names.get(Target(target.table, target.column), ())
+    table = catalog.table(target.table)
+    found = table.column(target.column) if table and target.column else table
+    comment = found.comment.strip(" .。") if found else ""
+    # A longer comment, or one with marks or figures in it, is a remark and no name.
+    is_name = comment.replace(" ", "").isalpha() and len(comment.split()) <= 3
+    is_name &= len(comment) <= (8 if has_chinese(comment) else 30)
+    if own := in_language([*names, *([comment] if is_name else [])], language):
+        return own.lower() if own not in names and own[1:].islower() else own
+    identifier = target.column or (table.bare_name if table else target.table)
+    return spelt(in_language(names, "en") or identifier, language, is_table=not target.column)
+
+
+def in_language(names: Iterable[str], language: Language) -> str | None:
+    return next((name for name in names if has_chinese(name) == (language == "zh")), None)
+
+
+@lru_cache(maxsize=4096)
+def spelt(identifier: str, language: Language = "en", *, is_table: bool = False) -> str:
+    """An identifier's words in full, and translated if every one of them can be."""
+    words = spaced(identifier).replace("_", " ").lower().split() or [identifier]
+    if is_table:
+        words = words[words[0] in TABLE_PREFIXES and len(words) > 1 :]
+        words[-1] = singular(words[-1])
+    words = [full for word in words for full in _SHORT_FORMS.get(word, (word,))[0].split(" ")]
+    translated = [_translations(language).get(singular(word), "") for word in words]
+    return (
+        say(language, "explanation.space").join(translated) if all(translated) else " ".join(words)
+    )
+
+
+def several(name: str, language: Language) -> str:
+    head, space, last = name.rpartition(" ")
+    return head + space + plural(last) if language == "en" else name
+
+
+@cache
+def _translations(language: Language) -> dict[str, str]:
+    groups = [(group, in_language(group, language)) for group in word_groups("synonyms")]
+    return {
+        word: own
+        for group, own in groups
+        if own and language != "en"
+        for word in group
+        if word.isascii()
+    }

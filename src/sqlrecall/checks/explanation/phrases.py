@@ -1,0 +1,351 @@
+"""A query's values in words."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from sqlglot import exp
+
+from sqlrecall.checks.explanation.names import in_language, name_of, several, spelt
+from sqlrecall.checks.explanation.periods import (
+    UNITS,
+    Clock,
+    Point,
+    clock,
+    distance,
+    grain,
+    instant,
+    length,
+    starts,
+)
+from sqlrecall.checks.explanation.structure import Structure, aggregated, bare, equals, side_of
+from sqlrecall.database import Database
+from sqlrecall.definitions import Definitions, Metric
+from sqlrecall.question.languages import Language, say
+from sqlrecall.sql.query import Query, Source, select_of
+from sqlrecall.sql.traits import traits_of
+from sqlrecall.types import Target
+
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
+# Each has a sentence under its key, over {a} and {b}.
+_PLAIN = (*_ARITHMETIC, exp.Abs, exp.Neg, exp.Length, exp.Lower, exp.Upper, exp.Round, exp.Trim)
+_AGGREGATES = ("count", "sum", "avg", "min", "max", "median", "stddev", "groupconcat", "arrayagg")
+_RANKS = (exp.Rank, exp.DenseRank, exp.RowNumber)
+_MAX_VALUES = 3000  # a name that stands for an expression is spelt out at each use
+
+
+class Phrases(ABC):
+    def __init__(
+        self,
+        query: Query,
+        language: Language,
+        definitions: Definitions,
+        database: Database,
+        metrics: Sequence[Metric] = (),
+    ) -> None:
+        self.query, self.definitions, self.database = query, definitions, database
+        self.language: Language = language
+        self.structure = Structure(query, definitions, metrics)
+        self._values = 0
+
+    @abstractmethod
+    def test(self, node: exp.Expr, negated: bool = False) -> str: ...
+    @abstractmethod
+    def tests(self, nodes: Iterable[exp.Expr]) -> list[str]: ...
+    @abstractmethod
+    def result(self, node: exp.Expr, mood: str = "noun") -> str: ...
+    @abstractmethod
+    def source(self, source: Source, many: bool = True) -> str: ...
+
+    def say(self, key: str, /, **fields: object) -> str:
+        return say(self.language, f"explanation.{key}", **fields)
+
+    def listed(self, items: Iterable[str], last: str = "and_last", between: str = "comma") -> str:
+        *rest, final = list(items) or [""]
+        return self.say(between).join(rest) + self.say(last) + final if rest else final
+
+    def name(self, table: str, column: str | None = None) -> str:
+        return name_of(Target(table, column), self.language, self.definitions, self.query.catalog)
+
+    def metric(self, metric: Metric) -> str:
+        """Not by a name that its table has too, as in "the orders for orders"."""
+        taken = [several(self.name(table), self.language) for table in metric.tables]
+        names = sorted(metric.names, key=lambda name: name in taken)
+        return in_language(names, self.language) or metric.name
+
+    def value(self, node: exp.Expr, beside: exp.Expr | None = None) -> str:
+        """`beside` is what a constant is compared with, whose labels it takes."""
+        node, self._values = bare(node), self._values + 1
+        if metric := self.structure.metrics.get(id(node)):
+            return self.metric(metric)
+        if node.is_number or isinstance(node, exp.Literal | exp.Boolean | exp.Null):
+            return self._constant(node, beside)
+        if self._values > _MAX_VALUES:
+            return self.say("further")
+        if isinstance(node, exp.Column | exp.Star):
+            return self._column(node)
+        if isinstance(node, exp.Query | exp.All | exp.Any):
+            inner = self.result(node if isinstance(node, exp.Query) else node.this)
+            return self.say(
+                node.key if isinstance(node, exp.All | exp.Any) else "brackets", a=inner
+            )
+        cut, point = grain(node), clock(node)
+        is_part = (
+            cut and not isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and cut[0] != "day"
+        )
+        if point and not is_part and not (point.months and point.seconds):
+            return self.point(point)
+        if cut and (cut[0] != "day" or not cut[1].is_string):
+            key = "grain_start" if clock(cut[1]) and not is_part else "grain"
+            return self.say(key, unit=self.say(cut[0]), a=self._operand(cut[1]))
+        if (time := cut[1] if cut else instant(node)) is not node:
+            return self.value(time)
+        if isinstance(node, exp.Window):
+            return self._window(node)
+        if isinstance(node, exp.AggFunc | exp.Filter) and (text := self._aggregate(node)):
+            return text
+        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+            return self.say("whether", a=self.test(node))
+        return self._calculation(node)
+
+    def _calculation(self, node: exp.Expr) -> str:
+        parts = list(node.iter_expressions())
+        if isinstance(node, exp.Mul | exp.Div) and (text := self._ratio(node)):
+            return text
+        if isinstance(node, _PLAIN) and len(parts) <= 1 + isinstance(node, exp.Binary | exp.Round):
+            a, b = (*map(self._operand, parts), "0")[:2]
+            return self.say("intdiv" if self._truncates(node) else node.key, a=a, b=b)
+        if isinstance(node, exp.Case | exp.If):
+            subject, other = node.this, node.args.get("default") or node.args.get("false")
+            cases = [
+                self.say("case", a=self.value(case.args["true"]), b=self._when(node, subject, case))
+                for case in node.args.get("ifs") or [node]
+            ]
+            cases += [self.say("otherwise", a=self.value(other))] if other else []
+            return self.say("brackets", a=self.say("semicolon").join(cases))
+        if isinstance(node, exp.Interval) and isinstance(node.this, exp.Literal):
+            unit = node.text("unit").lower()
+            is_known = unit.removesuffix("s") in UNITS and node.name.isdecimal()
+            return (
+                self.amount(int(node.name), unit.removesuffix("s"))
+                if is_known
+                else f"{node.name} {unit}"
+            )
+        if isinstance(node, exp.Cast) and node.to.is_type(
+            *exp.DataType.TEXT_TYPES, *exp.DataType.INTEGER_TYPES
+        ):
+            is_same = node.to.is_type(*exp.DataType.TEXT_TYPES) or grain(node.this)
+            return (
+                self.value(node.this) if is_same else self.say("whole", a=self._operand(node.this))
+            )
+        if isinstance(node, exp.Coalesce) and len(parts) > 1:
+            others = self.listed(map(self.value, node.expressions), "or_last")
+            return self.say("coalesce", a=self.value(node.this), b=others)
+        if isinstance(node, exp.DPipe | exp.Concat | exp.Tuple):
+            return self.say("then").join(
+                self.value(p) for p in parts if p.name.strip() or not p.is_string
+            )
+        if isinstance(node, exp.JSONExtract | exp.JSONExtractScalar) and (
+            keys := list(node.expression.find_all(exp.JSONPathKey))
+        ):
+            return self.say(
+                "field", a=self.value(node.this), b=" ".join(spelt(k.name) for k in keys)
+            )
+        inner = node.walk(
+            prune=lambda part: (
+                isinstance(part, exp.Column | exp.AggFunc | exp.Query) and part is not node
+            )
+        )
+        read = [
+            p
+            for p in inner
+            if p is not node and isinstance(p, exp.Column | exp.AggFunc | exp.Query)
+        ]
+        names = self.listed(dict.fromkeys(map(self.value, read)))
+        return self.say("further_on" if names else "further", a=names)
+
+    def _when(self, node: exp.Expr, subject: exp.Expr | None, case: exp.Expr) -> str:
+        if isinstance(node, exp.Case) and subject:
+            return self.say("eq", a=self.value(subject), b=self.value(case.this, subject))
+        return self.test(case.this)
+
+    def _operand(self, node: exp.Expr) -> str:
+        inner = bare(self.query.meaning(bare(node)))
+        is_compound = (
+            isinstance(inner, _ARITHMETIC)
+            and not clock(inner)
+            and id(inner) not in self.structure.metrics
+        )
+        return self.say("brackets", a=self.value(node)) if is_compound else self.value(node)
+
+    def _truncates(self, node: exp.Expr) -> bool:
+        if (
+            not isinstance(node, exp.Div)
+            or not traits_of(self.query.catalog.dialect).divides_integers
+        ):
+            return False
+        sides = (node.right, node.left)
+        has_fraction = any(n.is_number and not n.is_int for n in node.find_all(exp.Literal))
+        return not has_fraction and all(
+            self.query.type_of(s).is_type(*exp.DataType.INTEGER_TYPES) for s in sides
+        )
+
+    def _ratio(self, node: exp.Mul | exp.Div) -> str | None:
+        """A percentage, or an amount that is stored in cents."""
+
+        def without_100(product: exp.Expr) -> exp.Expr | None:
+            sides = (
+                [bare(product.this), bare(product.expression)]
+                if isinstance(product, exp.Mul)
+                else []
+            )
+            rest = [side for side in sides if not equals(side, 100)]
+            return rest[0] if len(rest) == 1 else None
+
+        ratio = without_100(node) or node
+        if (
+            not isinstance(ratio, exp.Div)
+            or self._truncates(ratio)
+            or id(ratio) in self.structure.metrics
+        ):
+            return None
+        if part := without_100(bare(ratio.left)) if ratio is node else ratio.left:
+            return self.say("percentage", a=self._operand(part), b=self._operand(ratio.right))
+        names = [spelt(column) for _, column in self.query.places(ratio.left)]
+        if equals(ratio.right, 100) and len(names) == 1 and names[0].endswith(" cents"):
+            return self.say("from_cents", a=self._operand(ratio.left).removesuffix(" cents"))
+        return None
+
+    def _constant(self, node: exp.Expr, beside: exp.Expr | None) -> str:
+        if isinstance(node, exp.Null):
+            return self.say("null")
+        if meant := self.query.result_named(node):
+            return self.value(meant)
+        place = self.query.origin(beside)
+        text = node.name if node.is_string else str(node.to_py())
+        for code, labels in self.definitions.labels.get(place, {}).items() if place else ():
+            if str(code) == text:
+                return self.say("quoted", a=in_language(labels, self.language) or labels[0])
+        if isinstance(node, exp.Boolean):
+            return self.say(text.lower())
+        return self.say("quoted", a=text) if node.is_string else text
+
+    def _column(self, node: exp.Expr) -> str:
+        source = self.query.source_of(node) if isinstance(node, exp.Column) else None
+        select, place = select_of(node) or node, self.query.origin(node)
+        sources, name = self.query.sources(select), spelt(node.name, self.language)
+        is_recursive = source and source.body and any(p is node for p in source.body.walk())
+        if not place and not is_recursive and (meant := self.query.definition(node)):
+            # The only ranking is told in full where it is made.
+            is_told = isinstance(meant, exp.Window) and isinstance(meant.this, _RANKS)
+            is_told = is_told and len(list(self.query.tree.find_all(exp.Window))) == 1
+            name = self.say(meant.this.key) if is_told else self.value(meant)
+            if sum(not other.table for other in sources) < 2:
+                return name
+        name = self.say("star") if node.is_star else self.name(*place) if place else name
+        if not source or self.structure.rows(select) == [source]:
+            return name
+        owner = self.source(source, many=False)
+        if source not in sources:
+            return self.say("outer", a=name, b=owner)
+        if not source.table or node.is_star:
+            return self.say("of_step", a=name, b=owner)
+        is_named = name.startswith((owner, spelt(source.table.bare_name, is_table=True)))
+        is_twin = sum(other.table is source.table for other in sources) > 1
+        return name if is_named and not is_twin else self.say("owned", a=name, b=owner)
+
+    def _aggregate(self, node: exp.Expr) -> str | None:
+        function, values, is_distinct, tests = aggregated(node)
+        if function not in _AGGREGATES or node.expressions or (not values and function != "count"):
+            return None
+        if function == "count":
+            text = self.say("count", a=self._counted(node, values, is_distinct))
+        else:
+            text = self.listed(map(self._operand, values))
+            if isinstance(self.query.meaning(values[0]), exp.AggFunc):
+                text = self.say("brackets", a=text)
+            if function in ("min", "max") and self.kind(values[0]) == "time":
+                function += "_time"
+            elif function == "sum" and text.startswith(self.say("sum", a="")):
+                function = "sum_of_total"
+            text = self.say(
+                function, a=self.say("distinct_values", a=text) if is_distinct else text
+            )
+        return self.say("only", a=text, b=self.all_of(tests)) if tests else text
+
+    def kind(self, node: exp.Expr) -> str:
+        place = self.query.origin(node)
+        return self.query.column_at(place).kind if place else ""
+
+    def all_of(self, tests: Iterable[exp.Expr]) -> str:
+        return self.say("and").join(self.tests(tests))
+
+    def _counted(self, node: exp.Expr, values: list[exp.Expr], is_distinct: bool) -> str:
+        select, first = select_of(node) or node, values[0] if len(values) == 1 else None
+        sources, rows = self.query.sources(select), self.structure.rows(select)
+        source = self.query.source_of(first) if isinstance(first, exp.Column) else None
+        is_key = source and source.table and self.structure.is_key(self.query.origin(first))
+        optional = list(filter(side_of, sources))
+        if source and is_key and (is_distinct or optional == [source] == sources[1:]):
+            return (
+                self.say("different", a=self.source(source)) if is_distinct else self.source(source)
+            )
+        if values and (optional or not is_key):
+            names = self.listed(map(self.value, values))
+            return self.say("distinct_values" if is_distinct else "filled", a=names)
+        of_groups = isinstance(node.parent, exp.Window) and select.args.get("group")
+        is_plain = len(rows) == 1 and rows[0].table and not optional and not of_groups
+        return self.source(rows[0]) if is_plain else self.say("rows")
+
+    def _window(self, node: exp.Window) -> str:
+        function, order = node.this, node.args.get("order")
+        if isinstance(function, _RANKS):
+            text = self.say(function.key)
+        elif isinstance(function, exp.Lag | exp.Lead) and not function.args.get("default"):
+            back = self.value(function.args.get("offset") or exp.Literal.number(1))
+            text = self.say(function.key, a=self._operand(function.this), b=back)
+        else:
+            is_plain = (
+                isinstance(function, exp.AggFunc | exp.Filter)
+                and aggregated(function)[0] in _AGGREGATES
+            )
+            key = "moving" if node.args.get("spec") else "running" if order else "overall"
+            text = self.say(key, a=self.value(function)) if is_plain else self.value(function)
+        keys = self.listed(map(self.value, node.args.get("partition_by") or ()))
+        notes = [self.say("within", a=keys)] if keys else []
+        notes += [self.say("by", a=self.order(order))] if order else []
+        notes += [self.say("further")] if node.args.get("alias") else []  # a named window
+        return self.say("noted", a=text, b=self.say("semicolon").join(notes)) if notes else text
+
+    def order(self, order: exp.Expr) -> str:
+        def key(item: exp.Expr) -> str:
+            meant = self.query.meaning(item.this)
+            kind = "time" if (grain(meant) or [""])[0] in UNITS else self.kind(meant)
+            way = "desc" if item.args.get("desc") else "asc"
+            return self.say(
+                f"{way}_{kind}" if kind in ("time", "text") else way, a=self.value(item.this)
+            )
+
+        return self.say("then_by").join(map(key, order.expressions))
+
+    def amount(self, count: int, unit: str) -> str:
+        name = self.say(f"{unit}_length")
+        return self.say("amount", a=count, b=name if count == 1 else several(name, self.language))
+
+    def near(self, unit: str, step: int) -> str:
+        """Last month, this month or next month, and likewise of other units."""
+        return self.say(f"{unit}_near").split(",")[step + 1]
+
+    def point(self, point: Point, unit: str = "day") -> str:
+        """A moment, or with `unit` the year, quarter or month that it starts."""
+        if not isinstance(point, Clock):
+            month = self.say("months").split()[point.month - 1]
+            day = self.say(f"{unit}_named", at=point, month=month, quarter=(point.month + 2) // 3)
+            return day if starts(point, "day") else f"{day} {point.timetz()}"
+        if point == Clock():
+            return self.say("now")
+        if point.unit != "now" and (whole := length(point, point.unit)) and abs(whole[0]) < 2:
+            near = self.near(point.unit, whole[0])
+            return near if point.unit == "day" else self.say("start_of", a=near)
+        count, unit = distance(point)
+        amount, origin = self.amount(abs(count), unit), self.point(Clock(point.unit))
+        return self.say("earlier" if count < 0 else "later", a=amount, b=origin)

@@ -1,0 +1,97 @@
+"""Does the query read the tables and columns that the question names?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from sqlrecall.checks.findings import Context, Finding
+from sqlrecall.checks.keys import identified
+from sqlrecall.question.columns import is_label, says_name
+from sqlrecall.question.languages.en.inflection import singular
+from sqlrecall.question.question import Question, Token
+from sqlrecall.question.words import fold
+from sqlrecall.sql.query import Query
+
+
+def find_unused_names(query: Query, context: Context) -> Iterator[Finding]:
+    names = [token for token in context.question.links if token.kind in ("table", "column")]
+    used = [token for token in names if is_used(token, query, context)]
+    for token in (
+        token for token in names if token.sure and not (token in used or token.cue or token.defined)
+    ):
+        # It may be glued into a name, or only say more of the next, as in "population density".
+        is_glued = _is_spelt_in(query.tree, token)
+        is_a_modifier = any(0 <= other.start - token.end <= 1 for other in used)
+        # A table that is not what is asked about may be reached by a key, known or not.
+        is_reached = (
+            token.kind == "table" and token is not names[0] and len(query.places(query.tree)) > 1
+        )
+        is_shown = says_name(token.text) and any(
+            is_label(context.table_named(t), c) for t, c in query.places(query.tree)
+        )
+        if not (is_glued or is_a_modifier or is_reached or is_shown or token.text.endswith("ed")):
+            yield Finding("findings.unused_name", {"said": token.text})
+
+
+def unaccounted_words(tree: exp.Query, question: Question) -> list[Token]:
+    """The words that stand for nothing that we know of, and that the query does not spell."""
+    return [token for token in question.unread if not _is_spelt_in(tree, token)]
+
+
+def _is_spelt_in(tree: exp.Query, token: Token) -> bool:
+    names = (node.name.casefold() for node in tree.find_all(exp.Column, exp.Table, exp.Literal))
+    written = " ".join(names)
+    return any(singular(word) in written for word in fold(token.text).split()[-1:])
+
+
+def is_used(token: Token, query: Query, context: Context) -> bool:
+    """A table is also used through a key that points at it, and a column under a star."""
+    places = query.places(query.tree)
+    places |= {other for place in places for other in identified(place, context)}
+    tables = {*query.tables, *(table for table, _ in places)}
+    shows_all = any(
+        not isinstance(star.parent, exp.Count) for star in query.tree.find_all(exp.Star)
+    )
+    return any(
+        target.place in places or (target.table in tables and (shows_all or not target.column))
+        for target in token.targets
+    )
+
+
+def drop_unasked_columns(query: Query, context: Context) -> Iterator[Finding]:
+    """A small model often shows every column of the rows that it was asked to name."""
+    tree, question = query.tree, context.question
+    places = [query.origin(item) for item in tree.selects]
+    is_plain = (
+        isinstance(tree, exp.Select) and all(places) and not tree.find(exp.Group, exp.Distinct)
+    )
+    may_want_more = question.cues & {"details", "and", ","} or any(
+        k.this.is_int for k in tree.find_all(exp.Ordered)
+    )
+    if not (context.trusts_question and is_plain) or may_want_more:
+        return
+    names = [link for link in question.links if link.kind in ("table", "column")]
+    subjects = {t.table for link in names[:1] for t in link.targets[:2] if not t.column}
+    subjects |= set(query.tables) if "who" in question.cues else set()
+    named = {place for link in names for place in link.places}
+    labels = {
+        p
+        for p in places
+        if p and (p[0] in subjects or p in named) and is_label(context.table_named(p[0]), p[1])
+    }
+    customary = {
+        name.casefold() for known in context.example_queries for name in known.tree.named_selects
+    }
+    unasked = [
+        item
+        for item, place in zip(tree.selects, places, strict=True)
+        if place not in labels | named and item.output_name.casefold() not in customary
+    ]
+    if labels and unasked:
+        kept = [item for item in tree.selects if not any(item is other for other in unasked)]
+        yield Finding(
+            "repairs.dropped_columns",
+            {"count": len(unasked)},
+            partial(tree.set, "expressions", kept),
+        )

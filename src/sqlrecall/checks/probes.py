@@ -1,0 +1,85 @@
+"""Has the engine work out what an expression gives for a made-up moment. No table is read.
+
+So one check serves for every way of writing a period, in every dialect.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+
+from sqlglot import exp
+
+from sqlrecall.checks.findings import Context
+from sqlrecall.errors import QueryError
+from sqlrecall.sql.query import Query
+from sqlrecall.sql.times import ISO_DATE, TimeFormat
+from sqlrecall.sql.traits import traits_of
+from sqlrecall.types import Place
+
+_SECONDS = 2.0
+# At noon the day is the same in any zone that a query may be counting in.
+_NOON = time(12)
+
+
+def time_in(node: exp.Expr, query: Query, context: Context) -> tuple[Place, TimeFormat] | None:
+    """The one column that an expression is worked out from, if it holds months, days or moments."""
+    places = query.places(node)
+    if len(places) != 1 or any(
+        isinstance(p, exp.Select | exp.AggFunc | exp.Window) for p in query.behind(node)
+    ):
+        return None
+    stored = context.database.time_format(*min(places))
+    return (min(places), stored) if stored and stored.resolution != "year" else None
+
+
+def values_on(
+    days: Sequence[date], node: exp.Expr, stored: TimeFormat, query: Query, context: Context
+) -> list[object] | None:
+    """The expression's value for a row of each day. None if the engine cannot tell."""
+    asked = [_with(node, _as_stored(day, stored, context), query, context) for day in days]
+    try:
+        rows = context.database.run(context.text(exp.select(*asked)), timeout=_SECONDS).rows
+    except QueryError:
+        return None
+    return list(rows[0])
+
+
+def _with(node: exp.Expr, value: exp.Expr, query: Query, context: Context) -> exp.Expr:
+    """A copy with `value` for the column, and with the question's day for the engine's clock."""
+    holder, today = exp.Paren(this=node.copy()), context.question.today
+    is_set = today.day != datetime.now(today.calendar.zone).date()
+    for old, new in list(zip(node.walk(), holder.this.walk(), strict=True)):
+        if isinstance(old, exp.Column):
+            behind = query.definition(old)
+            new.replace(_with(behind, value, query, context) if behind else value.copy())
+        elif is_set and isinstance(old, exp.CurrentDate):
+            new.replace(_typed(str(today.day), "date", context))
+        elif (
+            is_set
+            and (isinstance(old, exp.CurrentTimestamp) or old.name.lower() == "now")
+            and not isinstance(old, exp.Identifier)
+        ):
+            new.replace(_typed(f"{today.day} {_NOON}", "timestamp", context))
+    return holder
+
+
+def _as_stored(day: date, stored: TimeFormat, context: Context) -> exp.Expr:
+    moment = datetime.combine(day, _NOON, context.question.today.calendar.zone)
+    if stored.storage == "epoch":
+        return exp.Literal.number(int(moment.timestamp()) * stored.per_second)
+    if stored.storage == "number":
+        return exp.cast(exp.Literal.number(day.strftime(stored.pattern)), "int")
+    moment = moment.astimezone(UTC) if stored.is_instant else moment
+    if stored.storage == "text":
+        clock = f"{stored.separators[0]}%H:%M:%S" if stored.separators else ""
+        return exp.Literal.string(moment.strftime((stored.pattern or ISO_DATE) + clock))
+    text = (
+        str(day)
+        if stored.storage == "date"
+        else str(moment if stored.is_instant else moment.replace(tzinfo=None))
+    )
+    return _typed(text, stored.storage, context)
+
+
+def _typed(text: str, kind: str, context: Context) -> exp.Expr:
+    literal = exp.Literal.string(text)
+    return exp.cast(literal, kind) if traits_of(context.catalog.dialect).typed_dates else literal

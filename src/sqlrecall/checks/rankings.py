@@ -1,0 +1,150 @@
+"""Does the query take the end of the ranking that was asked for, and as many rows?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from sqlrecall.checks.findings import Context, Finding
+from sqlrecall.checks.spelling import number_in
+from sqlrecall.question.columns import has_word, is_measured_by
+from sqlrecall.question.question import Question, Ranking
+from sqlrecall.sql.catalog import Column
+from sqlrecall.sql.query import Query
+
+_BEST_IS_LOWEST = ("rank", "ranking", "position", "place", "priority", "排名", "名次")
+
+
+def hold_to_rankings(query: Query, context: Context) -> Iterator[Finding]:
+    question, ends = context.question, _ends(query)
+    asked = rankings_of(question)
+    numbers = {number_in(literal) for literal in query.tree.find_all(exp.Literal)}
+    for ranking in asked:
+        said = {"said": question.said(ranking)}
+        if any(
+            has_word(column.name, token.text)
+            for column in query.columns
+            for token in ranking.tokens
+        ):
+            continue  # "max speed" is a column
+        if (ranking.count and ranking.count.number not in numbers) or (
+            not ends and ranking.descending is not None and not query.tree.find(exp.All, exp.Exists)
+        ):
+            yield Finding("findings.unused_ranking", said)
+        elif ends and all(
+            _is_reversed(end, ranking, query) for end in _serving(ranking, ends, asked)
+        ):
+            column = _column_of(ends[0], query)
+            is_sure = len(ends) == len(asked) == 1 and not question.has_negation
+            if (
+                context.trusts_question
+                and is_sure
+                and column
+                and is_measured_by(column, ranking.measure)
+            ):
+                yield Finding("repairs.turned_round", said, partial(_turn, ends[0]))
+            else:
+                yield Finding("findings.reversed_ranking", said)
+        elif context.trusts_question and ranking.measure == "time":
+            yield from _rank_by_own_date(ranking, ends, query, context)
+    limit = query.tree.args.get("limit")
+    if (
+        limit
+        and not context.notes
+        and not _may_want_few(question, number_in(limit.expression or limit))
+    ):
+        yield Finding("findings.unasked_limit", {"count": context.text(limit.expression or limit)})
+
+
+def rankings_of(question: Question) -> list[Ranking]:
+    """With each maximum and minimum, which SQL may find by ranking too."""
+    extremes = [one for one in question.aggregates if one.function in ("max", "min")]
+    return [
+        *question.rankings,
+        *(Ranking(one.tokens, one.function == "max", by=one.subject) for one in extremes),
+    ]
+
+
+def descends(ranking: Ranking, column: Column | None) -> bool | None:
+    """Whether the ranking wants this column's largest values first, if that can be told."""
+    if ranking.descending is None or not column:
+        return ranking.descending if ranking.measure not in ("age", "time") else None
+    if not ranking.only_sorts and any(has_word(column.name, word) for word in _BEST_IS_LOWEST):
+        return None
+    is_an_age = has_word(column.name, "age") or has_word(column.name, "年龄")
+    if ranking.measure == "age" and not is_an_age:  # the oldest has the earliest date
+        is_a_date = is_measured_by(column, "age") or is_measured_by(column, "time")
+        return not ranking.descending if is_a_date else None
+    if ranking.measure == "rank" and not ranking.by:
+        return None  # the best score is the highest, and the best time the lowest
+    return ranking.descending != (ranking.measure == "time" and is_an_age)
+
+
+def _ends(query: Query) -> list[exp.Expr]:
+    """Each MAX and MIN, and the first key of each ORDER BY."""
+    found = query.tree.find_all(exp.Max, exp.Min, exp.Order)
+    return [end.expressions[0] if isinstance(end, exp.Order) else end for end in found]
+
+
+def _serving(ranking: Ranking, ends: list[exp.Expr], asked: list[Ranking]) -> list[exp.Expr]:
+    """An order that only sorts the rows does not pick the largest, nor the reverse."""
+    orders: list[exp.Expr] = [end for end in ends if isinstance(end, exp.Ordered)]
+    return (orders if ranking.only_sorts else []) or ends
+
+
+def _column_of(end: exp.Expr, query: Query) -> Column | None:
+    node = query.meaning(end.this)
+    place = query.origin(
+        node.this if isinstance(node, exp.Max | exp.Min | exp.Avg | exp.Cast) else node
+    )
+    return place and query.column_at(place)
+
+
+def _is_reversed(end: exp.Expr, ranking: Ranking, query: Query) -> bool:
+    if any(isinstance(part, exp.Window | exp.Neg) for part in query.behind(end.this)):
+        return False  # rank 1 is the largest
+    wanted = descends(ranking, _column_of(end, query))
+    return wanted is not None and wanted != bool(isinstance(end, exp.Max) or end.args.get("desc"))
+
+
+def _turn(end: exp.Expr) -> None:
+    if isinstance(end, exp.Ordered):  # missing values must not come out on top
+        end.replace(
+            exp.Ordered(this=end.this, desc=not end.args.get("desc") or None, nulls_first=False)
+        )
+    else:
+        end.replace((exp.Min if isinstance(end, exp.Max) else exp.Max)(this=end.this))
+
+
+def _rank_by_own_date(
+    ranking: Ranking, ends: list[exp.Expr], query: Query, context: Context
+) -> Iterator[Finding]:
+    """The most recent order goes by the order's date, and not by the customer's."""
+    question = context.question
+    named = [
+        t.targets[0].table
+        for t in question.links
+        if t.kind == "table" and t.start == ranking.end + 1
+    ]
+    sources = [s for s in query.sources(query.tree) if s.table and [s.table.name] == named]
+    dates = [c.name for s in sources if s.table for c in s.table.columns if c.kind == "time"]
+    for end in ends if len(dates) == 1 else ():
+        place = query.origin(end.this)
+        is_other = place and place[0] != named[0] and query.column_at(place).kind == "time"
+        if (
+            is_other
+            and end.parent_select is query.tree
+            and not any(place in t.places for t in question.links)
+        ):
+            meant = context.column(dates[0], sources[0])
+            fields = {"written": context.text(end.this), "meant": context.text(meant)}
+            yield Finding("repairs.read_as", fields, partial(end.set, "this", meant))
+
+
+def _may_want_few(question: Question, count: object) -> bool:
+    if any(not ranking.only_sorts for ranking in rankings_of(question)):
+        counts = {ranking.count.number for ranking in question.rankings if ranking.count}
+        return not counts or count in counts
+    is_said = any(token.number == count for token in question.tokens)
+    wants_one = question.intent == "whether" or bool(question.cues & {"article", "often", "one"})
+    return is_said or (count == 1 and wants_one)

@@ -1,0 +1,163 @@
+"""The one list of checks, and a query's way through it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlrecall.checks import aggregates, conditions, names, periods, rankings, team, totals, values
+from sqlrecall.checks.findings import Check, Context, Finding
+from sqlrecall.checks.repairs import (
+    dates,
+    dialect,
+    division,
+    grouping,
+    joins,
+    logic,
+    lost_names,
+    missing_tables,
+    sqlite,
+)
+from sqlrecall.errors import QueryError
+from sqlrecall.sql.dialects import translate
+from sqlrecall.sql.query import Query
+
+# For SQL that the engine does not accept.
+TO_MAKE_IT_RUN: tuple[Check, ...] = (
+    dialect.unquote_text,
+    dialect.enclose_union_branches,
+    sqlite.write_missing_forms,
+    logic.read_as_meant,
+    grouping.move_aggregates_to_having,
+    grouping.add_missing_group,
+    lost_names.correct_table_names,
+    lost_names.join_split_names,
+    joins.mend_join_conditions,
+    lost_names.correct_columns,
+    joins.mend_lookups,
+    missing_tables.add_missing_tables,
+    lost_names.guess_columns,
+    lost_names.qualify_ambiguous_columns,
+    grouping.compare_with_whole_table,
+    grouping.group_totals,
+    dates.compare_with_periods,
+    values.correct_values,
+    dialect.spell_names_as_stored,
+)
+# Those that may fix come first, so that the rest see the query as it will run.
+CHECKS: tuple[Check, ...] = (
+    dialect.spell_names_as_stored,
+    joins.mend_join_conditions,
+    joins.mend_lookups,
+    logic.read_as_meant,
+    logic.skip_nulls_under_not_in,
+    grouping.group_totals,
+    sqlite.mend_types,
+    dates.compare_with_periods,
+    division.keep_fractions,
+    conditions.convert_units,
+    values.correct_values,
+    conditions.find_unasked_filters,
+    periods.hold_to_periods,
+    rankings.hold_to_rankings,
+    names.drop_unasked_columns,
+    values.find_missing_values,
+    conditions.hold_to_conditions,
+    conditions.hold_to_comparisons,
+    conditions.hold_to_negation,
+    conditions.hold_to_terms,
+    aggregates.hold_to_aggregates,
+    aggregates.hold_to_groups,
+    names.find_unused_names,
+    totals.find_false_joins,
+    totals.find_inflated_totals,
+    team.hold_to_metrics,
+)
+# Those that mostly need no engine, and so can be put to many drafts.
+ON_PAPER: tuple[Check, ...] = (
+    conditions.hold_to_conditions,
+    conditions.hold_to_comparisons,
+    conditions.hold_to_negation,
+    rankings.hold_to_rankings,
+    aggregates.hold_to_aggregates,
+    aggregates.hold_to_groups,
+    names.find_unused_names,
+    conditions.find_unasked_filters,
+)
+OTHER_DIALECTS = {"sqlite": "SQLite", "mysql": "MySQL", "postgres": "PostgreSQL", "tsql": "T-SQL"}
+_MOST_FIXES = 50  # by one check
+
+
+class Reviewed(NamedTuple):
+    sql: str
+    query: Query
+    repairs: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+
+
+def review(sql: str, context: Context, *, repair: bool = True) -> Reviewed:
+    """A query that passes the guard, with its findings, or else the guard's error."""
+    try:
+        valid = _checked(sql, (), context)
+    except QueryError as error:
+        if not repair:
+            raise
+        valid = _make_it_run(sql, context, error)
+    if repair:
+        with suppress(QueryError):
+            fixed = _apply(CHECKS, valid, context)
+            sqlite.refuse_unknown_dates(fixed.query)
+            return fixed
+        sqlite.refuse_unknown_dates(valid.query)
+    found = (finding for check in CHECKS for finding in check(valid.query, context))
+    return valid._replace(warnings=tuple(map(Finding.unapplied, found)))
+
+
+def _make_it_run(sql: str, context: Context, error: QueryError) -> Reviewed:
+    with suppress(QueryError):
+        return _mended(sql, (), context)
+    for other, title in OTHER_DIALECTS.items():
+        with suppress(QueryError):
+            if (translated := translate(sql, other, context.catalog.dialect)) != sql:
+                return _mended(
+                    translated, (_why_respelt(sql, translated, title, context),), context
+                )
+    raise error
+
+
+def _why_respelt(sql: str, translated: str, title: str, context: Context) -> Finding:
+    """Writing it again also mends what is no engine's, such as a JOIN after WHERE."""
+    with suppress(QueryError):
+        if context.text(context.database.parse(sql)) == translated:
+            return Finding("repairs.own_syntax")
+    return Finding("repairs.translated", {"dialect": title})
+
+
+def _mended(sql: str, repairs: tuple[Finding, ...], context: Context) -> Reviewed:
+    written = Reviewed(sql, Query(context.database.parse(sql), context.catalog), repairs)
+    mended = _apply(TO_MAKE_IT_RUN, written, context)
+    return _checked(mended.sql, mended.repairs, context)
+
+
+def _apply(checks: Sequence[Check], written: Reviewed, context: Context) -> Reviewed:
+    query, repairs, warnings = Query(written.query.tree.copy(), context.catalog), [], []
+    for check in checks:
+        for _ in range(_MOST_FIXES):
+            found = []
+            for finding in check(query, context):
+                found.append(finding)
+                if finding.fix:
+                    break
+            if not (found and (fix := found[-1].fix)):
+                warnings += found
+                break
+            fix()
+            repairs.append(found[-1])
+            query = Query(query.tree, context.catalog)
+    if not repairs:
+        return written._replace(query=query, warnings=tuple(warnings))
+    fixed = _checked(context.text(query.tree), (*written.repairs, *repairs), context)
+    return fixed._replace(warnings=tuple(warnings))
+
+
+def _checked(sql: str, repairs: tuple[Finding, ...], context: Context) -> Reviewed:
+    return Reviewed(sql, Query(context.database.check(sql), context.catalog), repairs)

@@ -1,0 +1,122 @@
+"""Text that the database does not hold as the query spells it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from sqlrecall.checks.findings import Context, Finding
+from sqlrecall.checks.keys import hop_to, lookup
+from sqlrecall.checks.spelling import spells
+from sqlrecall.question.linking.spellings import key_of, near_misses
+from sqlrecall.question.question import Token
+from sqlrecall.sql.comparisons import Comparison
+from sqlrecall.sql.query import Query
+from sqlrecall.types import Place, Target
+
+MOST_CHOICES = 3
+
+
+def correct_values(query: Query, context: Context) -> Iterator[Finding]:
+    """Only another spelling of the same value. One stored name is never swapped for another."""
+    for test, literal, place in _missing(query, context):
+        text = literal.name
+        meant = context.parser.parse(text, [(0, len(text))]).tokens[0].sure
+        own = {target.value or "" for target in meant if target.place == place}
+        fields = {"column": context.name_of(place), "written": text}
+        # Padding is part of how a column is stored, not a slip in the query.
+        if len(own) == 1 and (value := min(own)).strip() != text:
+            is_text = query.column_at(place).kind != "number"
+            fix = partial(literal.replace, exp.Literal(this=value, is_string=is_text))
+            yield Finding("repairs.stored_spelling", fields | {"meant": value}, fix)
+        elif not own and (found := _elsewhere(test, literal, place, query, context)):
+            fields["meant"] = context.name_of(found[0].place)
+            yield Finding("repairs.other_column", fields, partial(test.node.replace, found[1]))
+
+
+def find_missing_values(query: Query, context: Context) -> Iterator[Finding]:
+    question, stored = context.question, context.database.values()
+    missing = list(_missing(query, context))
+    for test, literal, place in missing:
+        said = [token for token in question.tokens if spells(literal, token)]
+        if not said and sum(other is test for other, _, _ in missing) < len(test.constants):
+            continue  # one of a list that the writer made up, such as the days of a weekend
+        span = (said[0].start, said[-1].end) if said else None
+        near = near_misses(literal.name, stored.get(place, ()))[:MOST_CHOICES] if span else []
+        choices = tuple(question.reworded(*span, value) for value in near if span)
+        fields = {"column": context.name_of(place), "written": literal.name}
+        if literal.name in map(str.strip, stored.get(place, ())):
+            yield Finding("findings.padded_value", fields)
+        else:
+            yield Finding("findings.missing_value", fields, choices=choices)
+    for test in query.comparisons:
+        for token in question.links:
+            if guess := _guessed(token, query.origin(test.column), test):
+                choices = (question.reworded(token.start, token.end, guess),)
+                yield Finding(
+                    "findings.guessed_value", {"said": token.text, "taken": guess}, None, choices
+                )
+
+
+def _guessed(token: Token, place: Place | None, test: Comparison) -> str | None:
+    written = {literal.name for literal in test.literals}
+    unsure = (t.value for t in token.targets if t.place == place and t not in token.sure)
+    return next((v for v in unsure if v in written and key_of(v) != key_of(token.text)), None)
+
+
+def _missing(query: Query, context: Context) -> Iterator[tuple[Comparison, exp.Literal, Place]]:
+    """Each text that a column must equal, or must not, and that none of its rows has."""
+    database = context.database
+    for test in query.comparisons:
+        place = query.origin(test.subject) if test.operator == "=" else None
+        for side in test.constants if place else ():
+            if not (
+                place and isinstance(side, exp.Literal) and side.is_string and side.name.strip()
+            ):
+                continue
+            column = query.column_at(place)
+            if column.kind == "number":  # which most engines refuse to compare with a word
+                is_missing = side.name.isalpha() or " " in side.name
+            elif column.kind == "time" or side.name in database.values().get(place, ()):
+                is_missing = False
+            else:
+                held = database.holds(*place, side.name)
+                # An enum refuses a word that is none of its members.
+                is_missing = held is False or (held is None and "enum" in column.type.lower())
+            if is_missing and database.any_value(*place) is not None:
+                yield test, side, place
+
+
+def _elsewhere(
+    test: Comparison, literal: exp.Literal, place: Place, query: Query, context: Context
+) -> tuple[Target, exp.Expr] | None:
+    """The question's own value, where the query looks for it in a column that lacks it."""
+    links, column = context.question.links, test.subject
+    sure = [t for link in links for t in link.targets if t in link.sure and t.value]
+    targets = [
+        t for t in sure if key_of(t.value or "") == key_of(literal.name) and t.place != place
+    ]
+    if not isinstance(test.node, exp.EQ | exp.NEQ) or not isinstance(column, exp.Column):
+        return None
+    # A name was given for a key: find the key by the name.
+    readings = [
+        (target, key)
+        for target in targets
+        for _, key in context.graph.neighbours(place[0])
+        if (key.table, key.columns, key.target) == (place[0], (place[1],), target.table)
+    ]
+    if len({key for _, key in readings}) == 1:
+        target, key = readings[0]
+        named = context.column(target.column or "").eq(exp.Literal.string(target.value))
+        found = lookup(column, hop_to(target.table, key, context), named, context)
+        return target, found if isinstance(test.node, exp.EQ) else found.not_()
+    # If the user chose the column, then no rows is the true answer.
+    is_chosen = any(link.kind == "column" and place in link.places for link in links)
+    # Columns that share values, such as an origin and a destination, are not interchangeable.
+    stored, source = context.database.values(), query.source_of(column)
+    own = set(stored.get(place, ()))
+    beside = [t for t in targets if t.table == place[0] and own.isdisjoint(stored.get(t.place, ()))]
+    if len(beside) != 1 or is_chosen or not (source and source.table):
+        return None
+    other = context.column(beside[0].column or "", source)
+    return beside[0], type(test.node)(this=other, expression=exp.Literal.string(beside[0].value))

@@ -1,1 +1,0 @@
-"""How well a query that runs fits its question."""

@@ -1,1 +1,0 @@
-"""A query beside the schema: what its names stand for, and how its tables join."""

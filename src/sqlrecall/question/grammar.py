@@ -1,0 +1,305 @@
+"""Reads a question's tokens as conditions, periods, aggregates, groups and rankings."""
+
+from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from sqlrecall.question.question import (
+    LITERALS,
+    NAMES,
+    Aggregate,
+    Condition,
+    Group,
+    Ranking,
+    Token,
+)
+from sqlrecall.question.units import kind_of
+from sqlrecall.sql.comparisons import OPPOSITE
+
+BOUNDS = (">", ">=", "<", "<=")
+AGGREGATES = ("count", "sum", "avg", "median", "max", "min")
+EXTREMES = ("most", "least", "extreme")
+GRAINS = frozenset(
+    {
+        "hour",
+        "day",
+        "week",
+        "month",
+        "quarter",
+        "year",
+        "day_of_week",
+        "fiscal_quarter",
+        "fiscal_year",
+    }
+)
+_SMALL = frozenset({"filler", "article", "verb"})
+_LINKING = _SMALL | {"of", "that"}
+_PREPOSITIONS = ("in", "from", "to", "by", "including")
+_NOTHING = Token("word", "", 0, 0)
+
+
+class Grammar:
+    """Each step takes the tokens that it reads, so that no later step reads them again."""
+
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._tokens = tokens
+        self._taken: set[int] = set()
+        self.rankings = tuple(self._rankings())
+        found = list(self._conditions())
+        self.periods = tuple(condition for condition in found if _is_on_time(condition))
+        self.conditions = tuple(condition for condition in found if not _is_on_time(condition))
+        self.groups = tuple(self._groups())
+        self.aggregates = tuple(self._aggregates())
+
+    def _at(self, at: int) -> Token:
+        is_free = 0 <= at < len(self._tokens) and at not in self._taken
+        return self._tokens[at] if is_free else _NOTHING
+
+    def _next(self, at: int, skip: Container[str] = _SMALL, step: int = 1) -> int:
+        at += step
+        while self._at(at).role in skip:
+            at += step
+        return at
+
+    def _take(self, *places: int) -> tuple[Token, ...]:
+        self._taken.update(places)
+        return tuple(self._tokens[at] for at in sorted(set(places)))
+
+    def _having(self, *roles: str) -> Iterator[int]:
+        return (at for at in range(len(self._tokens)) if self._at(at).role in roles)
+
+    def _rankings(self) -> Iterator[Ranking]:
+        ends = [at for at in range(len(self._tokens)) if self._at(at).role in ("most", "least")]
+        for at, other in pairwise(ends):  # "from the highest to the lowest"
+            word, between = self._at(at), {self._at(place).role for place in range(at + 1, other)}
+            if (
+                {word.role, self._at(other).role} == {"most", "least"}
+                and "to" in between
+                and other - at < 5
+            ):
+                yield Ranking(
+                    self._take(at, other), word.role == "most", word.detail, only_sorts=True
+                )
+        for at in self._having(*EXTREMES):
+            yield self._extreme(at)
+        if places := list(self._having("sort")):
+            ways = {self._at(at).detail for at in places} - {""}
+            after = (self._next(at, _LINKING | {"by", "sort", "in", *AGGREGATES}) for at in places)
+            by = next((self._at(at) for at in after if self._at(at).kind in NAMES), None)
+            way = "down" in ways if ways else None
+            yield Ranking(self._take(*places), way, by=by, only_sorts=True)
+
+    def _extreme(self, at: int) -> Ranking:
+        places, word = [at], self._at(at)
+        if (count := self._count_for(at)) is not None:
+            places.append(count)
+        # "The top 5 cheapest" and 最多的前五个 are each one ranking, which the fuller word directs.
+        others = (other for other in self._having(*EXTREMES) if other != at)
+        for other in [o for o in others if "top" in (word.detail, self._at(o).detail)][:1]:
+            places.append(other)
+            if count is None and (count := self._count_for(other)) is not None:
+                places.append(count)
+            if word.detail == "top":
+                at, word = other, self._at(other)
+        by = self._ranked_by(at, places)
+        is_vague = word.role == "extreme" or (
+            (word.text.lower() in ("most", "least") and self._at(at + 1).kind == "word")
+            and self._at(at + 1).role in ("",)
+        )
+        counted = None if count is None else self._at(count)
+        way = None if is_vague else word.role == "most"
+        return Ranking(self._take(*places), way, word.detail, by, counted)
+
+    def _count_for(self, at: int) -> int | None:
+        """The place of the 5 in "top 5", 最高的5个 or "which 5 cities have the most"."""
+        word, after = self._at(at), self._next(at, ("of",))
+        is_led = word.detail in ("top", "rank") or word.role == "extreme" or not word.text.isascii()
+        if is_led and self._is_count(after):
+            return after
+        for place in range(at):
+            lead, following = self._at(self._next(place, step=-1)), self._next(place)
+            is_listed = lead.role in ("what", "who", ",", ".") or lead is _NOTHING
+            names_rows = self._at(following).kind in ("table", "column", "word", "value")
+            if self._is_count(place) and (following == at or (is_listed and names_rows)):
+                return place if lead.role not in (*BOUNDS, "than", "=") else None
+        return None
+
+    def _is_count(self, at: int) -> bool:
+        token = self._at(at)
+        is_whole = token.number is not None and token.number > 0 and token.number % 1 == 0
+        is_measured = (
+            self._at(at + 1).role in ("unit", "to") and self._at(at + 1).detail not in GRAINS
+        )
+        return is_whole and not token.periods and not is_measured
+
+    def _ranked_by(self, at: int, places: list[int]) -> Token | None:
+        """The name after "by", or else the one that the word itself stands with."""
+        between = _LINKING | {"often", "distinct", *AGGREGATES}
+        for by in self._having("by") if self._at(at).detail in ("top", "rank", "size") else ():
+            name = self._next(by, between)
+            name += bool(self._at(name).periods)  # "by 2024 revenue"
+            if by > at and self._at(name).kind in NAMES:
+                places.append(by)
+                return self._at(name)
+        if self._at(at).text.isascii():
+            name = self._next(at, between) if self._at(at).detail in ("", "size") else -1
+        else:
+            name = self._next(at, between, step=-1)
+        return self._at(name) if self._at(name).kind in NAMES else None
+
+    def _conditions(self) -> Iterator[Condition]:
+        for at in range(len(self._tokens)):
+            if self._at(at).kind in LITERALS:
+                yield self._condition(at)
+
+    def _condition(self, at: int) -> Condition:
+        found: dict[str, Any] = {"values": (self._at(at),), "operator": "="}
+        last = self._read_values(at, found)
+        first, name = self._read_lead(at, found)
+        trailing = (
+            self._next(last, ("filler",)) if not self._at(last + 1).text.isascii() else last + 1
+        )
+        if self._at(trailing).role == "trailing":
+            last, detail = trailing, self._at(trailing).detail
+            found |= {"negated": True} if detail == "not" else {"operator": detail}
+        if found["operator"] == "between" and len(found["values"]) != 2:
+            found["operator"] = "="
+        if found["operator"] in BOUNDS and found.pop("negated", False):
+            found["operator"] = OPPOSITE[found["operator"]]
+        after = self._next(last, () if self._at(last + 1).text.isascii() else ("filler",))
+        value = self._at(at)
+        name = next((n for n in (name, after) if _may_name(self._at(n), value, n > at)), -1)
+        named = self._at(name) if name >= 0 else None
+        return Condition(self._take(*set(range(first, last + 1)) - {name}), name=named, **found)
+
+    def _read_values(self, at: int, found: dict[str, Any]) -> int:
+        """Take in a list or a range, and a unit. Gives the place of the last token."""
+        while True:
+            if self._at(at).number is not None and self._at(at + 1).cue == "unit":
+                at += 1
+                found["unit"] = self._at(at).detail
+            other = self._next(at, (",", "and", "or", "to", "filler", "unit"))
+            joiners = {self._at(between).role for between in range(at + 1, other)}
+            is_range = "to" in joiners
+            if joiners <= {"filler", "unit"} or not _are_alike(
+                found["values"][0], self._at(other), is_range
+            ):
+                return at
+            found["values"] += (self._at(at := other),)
+            if is_range:
+                found["operator"] = "between"
+
+    def _read_lead(self, at: int, found: dict[str, Any]) -> tuple[int, int]:
+        """Take in the words that say how a value applies. Gives their place and its name's."""
+        first, value, name = at, self._at(at), -1
+        while True:
+            at = self._next(at, _SMALL, step=-1)
+            token = self._at(at)
+            role, is_plain = token.role, found["operator"] == "="
+            if role == "unit" and kind_of(token.detail) == "money" and at == first - 1:
+                found["unit"] = token.detail
+            elif role in (*BOUNDS, "=", "like", "between") and is_plain and _may_take(role, value):
+                found |= {"operator": role, "measure": token.detail}
+            elif role in _PREPOSITIONS and is_plain:
+                found.setdefault("preposition", role)
+            elif role == "not" and "negated" not in found:
+                found["negated"] = True
+            elif name < 0 and is_plain and self._stands_within(at, first, value):
+                name = at
+                continue
+            elif role not in ("than", "between", "from", "of") or (role == "of" and not is_plain):
+                before = self._next(at, _LINKING, step=-1) if role in ("that", "of") else at
+                return first, name if name >= 0 else before
+            first = at
+
+    def _stands_within(self, at: int, first: int, value: Token) -> bool:
+        """As the name does in "above age 20" and "not in the region EMEA"."""
+        name, before = self._at(at), self._at(self._next(at, _SMALL | {"in"}, step=-1))
+        if value.kind == "value":
+            return _may_name(name, value) and before.role == "not"
+        is_a_name = name.kind == "column" or name.cue == "unit"
+        return is_a_name and self._at(first) is value and before.role in (*BOUNDS, "than")
+
+    def _groups(self) -> Iterator[Group]:
+        for at in self._having("every", "each", "by"):
+            word = self._at(at)
+            if word.role == "every":
+                yield Group(self._take(at), word, word.detail)
+            elif word.role == "each" or not self._tokens[max(at - 1, 0)].text.endswith("ed"):
+                yield from self._listed_groups(at)  # but "placed by customers" is no group
+
+    def _listed_groups(self, at: int) -> Iterator[Group]:
+        is_list = (
+            self._at(at).role == "by" or self._at(at).detail or not self._at(at).text.isascii()
+        )
+        while True:
+            last = self._next(at)
+            # Of "by product category", the last name is the one that is meant.
+            while self._at(last).kind in NAMES and self._is_qualified(last):
+                last += 1
+            subject = self._at(last)
+            grain = subject.detail if subject.cue == "unit" and subject.detail in GRAINS else ""
+            if not (grain or subject.targets) or subject.kind == "value":
+                return
+            yield Group(self._take(*range(at, last + 1)), subject, grain)
+            at = last + 1
+            if not (is_list and self._at(at).role in (",", "and")):
+                return
+
+    def _is_qualified(self, at: int) -> bool:
+        tables = {target.table for target in self._at(at).targets if not target.column}
+        after = self._at(at + 1)
+        return after.kind == "column" and any(t.table in tables for t in after.targets)
+
+    def _aggregates(self) -> Iterator[Aggregate]:
+        for at in self._having(*AGGREGATES):
+            if self._at(at).text.lower() == "number of" and self._at(at - 1).kind == "column":
+                continue  # "the phone number of"
+            after = at + 1
+            while after in self._taken or self._at(after).role in _LINKING | {
+                "distinct",
+                "and",
+                ",",
+                *AGGREGATES,
+            }:
+                after += 1
+            before = self._next(at, _LINKING, step=-1)
+            is_distinct = any(self._at(p).role == "distinct" for p in range(at, after))
+            name = next((p for p in (after, before) if self._at(p).kind in NAMES), None)
+            if name == after and self._is_qualified(name):
+                name += 1
+            subject = None if name is None else self._at(name)
+            yield Aggregate((self._tokens[at],), self._tokens[at].cue, subject, is_distinct)
+
+
+def _is_on_time(condition: Condition) -> bool:
+    """The 2000 of "over 2000" is no year, though that of "after 2000" is."""
+    if not all(value.periods for value in condition.values):
+        return False
+    if any(value.number is None or not value.text.isdigit() for value in condition.values):
+        return True
+    is_trailing = condition.tokens[-1].role == "trailing"
+    is_amount = condition.operator in BOUNDS and condition.measure != "time" and not is_trailing
+    return not (condition.unit or is_amount)
+
+
+def _are_alike(one: Token, other: Token, is_range: bool) -> bool:
+    """Whether two values can be of one list. The ends of "from Paris to Berlin" stay two."""
+    if one.kind in ("number", "date"):
+        return bool(one.periods and other.periods) or one.kind == other.kind == "number"
+    if is_range or other.kind not in ("value", "text"):
+        return False
+    return bool(one.places & other.places) or "text" in (one.kind, other.kind)
+
+
+def _may_take(role: str, value: Token) -> bool:
+    return role in ("=", "like") or value.kind in ("number", "date")
+
+
+def _may_name(name: Token, value: Token, follows: bool = False) -> bool:
+    """Whether a name may say what a value is: "the web channel", "price over 5", "5 orders"."""
+    if value.kind == "value":
+        return name.kind == "column" and bool(name.places & value.places)
+    if value.periods and follows:
+        return False
+    return name.kind in NAMES and (value.kind == "number" or name.kind == "column")

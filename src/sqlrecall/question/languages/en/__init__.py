@@ -1,0 +1,1 @@
+"""English: its words and sentences, and how it writes numbers and periods."""

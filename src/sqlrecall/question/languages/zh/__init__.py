@@ -1,0 +1,1 @@
+"""Chinese: its words and sentences, and how it writes numbers and periods."""

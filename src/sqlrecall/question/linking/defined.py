@@ -1,0 +1,82 @@
+"""Finds the words that a team has defined: its metrics, names, labels and terms."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sqlrecall.definitions import Definitions
+from sqlrecall.definitions.typed import split_names
+from sqlrecall.question.languages.en.inflection import singular
+from sqlrecall.question.linking.mentions import Mention, Wording
+from sqlrecall.question.linking.name_mentions import is_about_the_query
+from sqlrecall.question.linking.spellings import nearest, typos_allowed
+from sqlrecall.question.vocabulary import CUES
+from sqlrecall.question.words import fold, is_english_word, stem, units
+from sqlrecall.types import Note, Target
+
+Key = tuple[str, ...]
+# Against other readings of the same words. A term only marks words that have no other.
+_MERITS = {"name": 1.05, "metric": 1.04, "value": 1.01, "term": 0.5}
+_LONGEST = 12  # words, or Chinese characters
+
+
+class DefinedIndex:
+    def __init__(self, definitions: Definitions, notes: Sequence[Note]) -> None:
+        self._known: dict[Key, dict[str, Mention]] = defaultdict(dict)
+        self._words: set[str] = set()
+        metrics = [metric.names for metric in definitions.metrics]
+        for names in (*metrics, *(broken.names for broken in definitions.broken)):
+            for name in names:
+                self._add("metric", name).defined = names[0]
+        for names in (split_names(note.subject) for note in notes if note.kind == "term"):
+            for name in names:
+                self._add("term", name).defined = names[0]
+        for target, names in definitions.names.items():
+            for name in names:
+                self._add("name", name).targets[target] = 1.0
+        for place, labels in definitions.labels.items():
+            for code, names in labels.items():
+                # 已取消 is also said without its 已.
+                for name in {*names, *(name[1:] for name in names if name[0] == "已" and name[2:])}:
+                    self._add("value", name).targets[Target(*place, str(code))] = 1.0
+        self._openings = {key[0] for key in self._known}
+
+    def _add(self, kind: str, name: str) -> Mention:
+        """A label is found in any form, as "voided" finds "void"; a name only in the plural."""
+        words = [fold(unit.text) for unit in units(name)] or [name]
+        self._words.update(words)
+        key = tuple(map(stem if kind == "value" else singular, words))
+        return self._known[key].setdefault(kind, Mention(kind, 0, 0, merit=_MERITS[kind]))
+
+    def find(self, wording: Wording) -> Iterator[Mention]:
+        words = [self._respelt(fold(unit.text)) for unit in wording.units] if self._known else []
+        for form in (singular, stem):
+            keys = list(map(form, words))
+            for i in (i for i, key in enumerate(keys) if key in self._openings):
+                for j in range(i, min(i + _LONGEST, len(keys))):
+                    for kind, known in self._known.get(tuple(keys[i : j + 1]), {}).items():
+                        if (form is stem) == (kind == "value") and _stands_apart(
+                            wording, i, j, kind
+                        ):
+                            start, end = wording.units[i].start, wording.units[j].end
+                            targets, sure = dict(known.targets), frozenset(known.targets)
+                            yield replace(known, start=start, end=end, targets=targets, sure=sure)
+
+    def _respelt(self, word: str) -> str:
+        if singular(word) in self._words or word in self._words or not typos_allowed(word):
+            return word
+        choices = sorted(other for other in self._words if other[0] == word[0])
+        near = nearest(word, choices, 1) or nearest(singular(word), choices, 1)
+        return near[0] if len(near) == 1 and not is_english_word(word) else word
+
+
+def _stands_apart(wording: Wording, i: int, j: int, kind: str) -> bool:
+    """Not the 高 of 最高, the "order" of "order by", nor the "month" of any question."""
+    first, last = wording.units[i], wording.units[j]
+    if i < j:
+        return True
+    is_a_cue = (
+        kind == "term" and first.text.lower() in CUES and CUES[first.text.lower()][0] != "now"
+    )
+    is_a_word = {first.start, last.end} <= wording.edges
+    return is_a_word and not is_a_cue and not is_about_the_query(wording, (), i)

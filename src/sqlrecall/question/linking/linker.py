@@ -1,0 +1,137 @@
+"""Finds the best reading of a question's words as tables, columns, values and definitions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol
+
+from sqlrecall.database import Database
+from sqlrecall.definitions import Definitions
+from sqlrecall.question.derived import Derived
+from sqlrecall.question.linking.defined import DefinedIndex
+from sqlrecall.question.linking.literals import proper_names, quantities, quotations
+from sqlrecall.question.linking.mentions import Mention, Wording, best_reading
+from sqlrecall.question.linking.name_index import NameIndex
+from sqlrecall.question.linking.name_mentions import close_names, exact_names
+from sqlrecall.question.linking.targets import rank_targets
+from sqlrecall.question.linking.value_index import ValueIndex
+from sqlrecall.question.linking.value_mentions import ValueFinder
+from sqlrecall.question.periods import Today
+from sqlrecall.question.question import Token
+from sqlrecall.question.vocabulary import CUES, FUNCTION_WORDS
+from sqlrecall.settings import Settings
+from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.joins import JoinGraph
+from sqlrecall.sql.times import Calendar
+from sqlrecall.types import Note, Target
+
+Span = tuple[int, int]
+_SURE = 0.9  # the merit above which a stretch needs no looser reading
+
+
+class Indexes(NamedTuple):
+    """All that a question is read against."""
+
+    catalog: Catalog
+    graph: JoinGraph
+    today: Today
+    names: NameIndex
+    values: ValueIndex
+    defined: DefinedIndex
+
+
+class Team(Protocol):
+    """What a team knows of its database beyond the schema."""
+
+    def graph(self) -> JoinGraph: ...
+    def definitions(self) -> Definitions: ...
+    def notes(self) -> list[Note]: ...
+
+
+class Indexer:
+    """Builds each index again only when what it is made from has changed."""
+
+    def __init__(self, database: Database, team: Team, settings: Settings) -> None:
+        self._database, self._team, self._settings = database, team, settings
+        self._names, self._values = Derived(NameIndex), Derived(ValueIndex)
+        self._defined = Derived(DefinedIndex)
+
+    def __call__(self) -> Indexes:
+        catalog, team, calendar = self._database.catalog, self._team, Calendar.of(self._settings)
+        return Indexes(
+            catalog,
+            team.graph(),
+            Today(self._settings.today or datetime.now(calendar.zone).date(), calendar),
+            self._names(catalog),
+            self._values(self._database.values()),
+            self._defined(team.definitions(), team.notes()),
+        )
+
+
+def link(wording: Wording, known: Indexes, values_at: Sequence[Span]) -> list[Token]:
+    mentions = _mentions(wording, known, values_at)
+    ranked = rank_targets(wording.question, mentions, known.names, known.graph)
+    return [_token(wording.question, *pair) for pair in zip(mentions, ranked, strict=True)]
+
+
+def _mentions(wording: Wording, known: Indexes, values_at: Sequence[Span]) -> list[Mention]:
+    question, names = wording.question, known.names
+    named = list(exact_names(wording, names))
+    defined = list(known.defined.find(wording))
+    finder = ValueFinder(
+        wording, known.values, names, [*named, *(m for m in defined if m.kind == "name")]
+    )
+    stored = finder.exact()
+    # An apostrophe within a stored value does not close a quotation.
+    found = [
+        quotation
+        for quotation in quotations(question, known.today)
+        if not any(value.start == quotation.start < quotation.end < value.end for value in stored)
+    ]
+    found += [Mention("text", start, end, merit=4) for start, end in values_at]
+    for literal in found:
+        same = (
+            m.targets for m in (*stored, *defined) if m.kind == "value" and m.span == literal.span
+        )
+        literal.targets = finder.quoted(*literal.span) | next(same, {})
+        literal.kind = "value" if literal.targets else literal.kind
+    for own in defined:
+        for other in (m for m in (*named, *stored) if (m.span, m.kind) == (own.span, own.kind)):
+            share = 1 if own.kind == "value" else 0.8  # a team's name comes before the schema's
+            own.targets = {t: share * score for t, score in other.targets.items()} | own.targets
+    found += [*named, *stored, *defined, *quantities(question, known.today)]
+    sure = {i for m in found if m.merit > _SURE for i in range(m.start, m.end)}
+    unread = [word for word in wording.words if word.start not in sure]
+    unread = [word for word in unread if word.text.lower() not in FUNCTION_WORDS]
+    found += [*close_names(wording, names, unread), *finder.close(unread)]
+    found += proper_names(wording, sure)
+    best = best_reading(mention for mention in found if not _is_unit(question, mention))
+    for mention in best:
+        own_names = (m.defined for m in defined if m.defined and m.span == mention.span)
+        mention.defined = next(own_names, "")
+        if mention.kind == "value":
+            mention.sure = finder.sure_of(question[mention.start : mention.end], mention.targets)
+    return best
+
+
+def _is_unit(question: str, mention: Mention) -> bool:
+    """The MB of "100 MB" is no province."""
+    cue, _ = CUES.get(question[mention.start : mention.end].lower(), ("", ""))
+    is_after_number = question[: mention.start].rstrip()[-1:].isdigit()
+    return cue == "unit" and mention.kind != "name" and is_after_number
+
+
+def _token(question: str, mention: Mention, targets: list[Target]) -> Token:
+    kind: Any = mention.kind
+    if kind == "name":
+        kind = "column" if targets[0].column else "table"
+    return Token(
+        kind,
+        question[mention.start : mention.end],
+        *mention.span,
+        tuple(targets),
+        round(mention.targets[targets[0]], 3) if targets else 1.0,
+        mention.sure,
+        mention.quantity.number if mention.quantity else None,
+        mention.quantity.periods if mention.quantity else (),
+        mention.defined,
+    )

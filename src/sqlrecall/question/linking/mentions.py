@@ -1,0 +1,78 @@
+"""A stretch of a question that may stand for something, and the best reading of them all."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sqlrecall.question.quantities import Quantity
+from sqlrecall.question.words import Word, has_chinese, tokenize, units
+from sqlrecall.types import Target
+
+Scored = dict[Target, float]
+
+# Scores of matches that are not exact.
+INFLECTED, OTHER_NAME, SHORTENED, MISSPELT = 0.95, 0.9, 0.8, 0.75
+_NOT_A_TITLE = r"(?<!\b[A-Z])(?<!Dr|Mr|Ms|St)(?<!Mrs)(?<!Prof)"
+_SENTENCE_END = re.compile(rf"(?:^|{_NOT_A_TITLE}\.|[?!:。？！])\W*$")
+
+
+@dataclass(slots=True)
+class Mention:
+    kind: str  # as a link's, or "name" until the rest of the question says table or column
+    start: int
+    end: int
+    targets: Scored = field(default_factory=dict)
+    merit: float = 1.0  # of each of its characters, against other readings of them
+    sure: frozenset[Target] = frozenset()
+    quantity: Quantity | None = None
+    defined: str = ""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+
+class Wording:
+    """A question's words, and what their capitals tell."""
+
+    def __init__(self, question: str) -> None:
+        self.question = question
+        self.words = tokenize(question)
+        self._is_chinese = has_chinese(question)
+        self.units = units(question) if self._is_chinese else self.words
+        self.edges = {word.start for word in self.words} | {word.end for word in self.words}
+        # Where every word has a capital, capitals mark no names.
+        self.is_cased = (
+            self._is_chinese
+            or len(self.words) < 4
+            or any(word.text.islower() for word in self.words)
+        )
+
+    def text(self, first: Word, last: Word) -> str:
+        return self.question[first.start : last.end]
+
+    def is_marked(self, words: Sequence[Word]) -> bool:
+        """Whether a capital letter marks these words as a name."""
+        return self.is_cased and any(
+            word.text.lower() != word.text
+            and (self._is_chinese or word.text[1:].isupper() or not self.starts_sentence(word))
+            for word in words
+        )
+
+    def word_before(self, at: int) -> str:
+        return "".join(self.question[max(at - 20, 0) : at].lower().split()[-1:])
+
+    def starts_sentence(self, word: Word) -> bool:
+        return bool(_SENTENCE_END.search(self.question[max(word.start - 8, 0) : word.start]))
+
+
+def best_reading(mentions: Iterable[Mention]) -> list[Mention]:
+    """The mentions that do not overlap and together explain the most, favouring long ones."""
+    readings: list[tuple[int, float, list[Mention]]] = [(0, 0.0, [])]
+    for mention in sorted(mentions, key=lambda m: m.end):
+        _, merit, chosen = readings[bisect_right(readings, mention.start, key=lambda r: r[0]) - 1]
+        merit += mention.merit * (mention.end - mention.start) ** 1.2
+        if merit > readings[-1][1]:
+            readings.append((mention.end, merit, [*chosen, mention]))
+    return readings[-1][2]

@@ -1,0 +1,218 @@
+"""The tables and columns that some words may name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+
+from sqlrecall.question.languages import word_groups, word_list, word_table
+from sqlrecall.question.languages.en.inflection import singular
+from sqlrecall.question.linking.mentions import Scored
+from sqlrecall.question.linking.spellings import nearest
+from sqlrecall.question.vocabulary import STOP_WORDS, TABLE_PREFIXES
+from sqlrecall.question.words import (
+    Word,
+    fold,
+    has_chinese,
+    is_english_word,
+    spaced,
+    stem,
+    unit_stems,
+    units,
+)
+from sqlrecall.sql.catalog import Catalog, Table
+from sqlrecall.types import Target
+
+Stems = tuple[str, ...]
+
+MAX_NAME_UNITS = 10
+_ALMOST = 0.95  # "name" for singer.singer_name, or "pets" for has_pet
+_SYNONYM = 0.75
+_WHOLE = 0.85  # no part of a name scores as much
+_REMEMBERED = 2048
+_GLUED = 4  # letters in the second half of a name such as "countrycode"
+_LABELS = ("name", "titl", "名", "称")
+_SHORT_FORMS = {stem(short): full for short, (full,) in word_table("short_forms").items()}
+_ENDINGS = frozenset(map(stem, word_list("name_endings")))
+
+
+@cache
+def _alike(*kinds: str) -> dict[str, list[str]]:
+    """The other words for each word, from the groups of these kinds."""
+    others: dict[str, list[str]] = defaultdict(list)
+    for group in (group for kind in kinds for group in word_groups(kind)):
+        for word in group:
+            others[word if has_chinese(word) else " ".join(_stems(word))] += group
+    return others
+
+
+def wholly_named(found: Scored) -> frozenset[Target]:
+    return frozenset(target for target, score in found.items() if score > _WHOLE)
+
+
+def spelt_out(name: str) -> Stems:
+    """The stems of a name, with its short forms in full."""
+    return sum((_stems(_SHORT_FORMS[w]) if w in _SHORT_FORMS else (w,) for w in _stems(name)), ())
+
+
+@lru_cache(maxsize=65_536)
+def _stems(name: str) -> Stems:
+    stems = unit_stems(name)
+    return stems if has_chinese(name) else tuple(s for s in stems if s not in STOP_WORDS)
+
+
+def _key(stems: Sequence[str]) -> str:
+    """English words match in any order, as "year of release" does release_year."""
+    joined = " ".join(stems)
+    return joined if len(stems) == 1 or has_chinese(joined) else " ".join(sorted(stems))
+
+
+def _parts(stems: Stems) -> Iterator[tuple[str, float]]:
+    """The keys of a name and of each run of its words, scored by how much of it they are."""
+    yield _key(stems), 1.0
+    stems = stems[:MAX_NAME_UNITS]
+    for size in range(1, len(stems)):
+        for start in range(len(stems) - size + 1):
+            part = stems[start : start + size]
+            if size > 1 or (len(part[0]) > 1 and not part[0].isdigit()):
+                is_head = start + size == len(stems)
+                yield _key(part), 0.4 + 0.4 * size / len(stems) + 0.05 * is_head
+
+
+class NameIndex:
+    def __init__(self, catalog: Catalog) -> None:
+        # Columns that name their table's rows, and those that identify them.
+        self.labels: set[tuple[str, str]] = set()
+        self.primary_keys = {(t.name, name) for t in catalog.tables for name in t.primary_key}
+        named: dict[tuple[Stems, float], list[Target]] = defaultdict(list)
+        for table in catalog.tables:
+            for stems, weight, target in self._namings(table):
+                named[stems, weight].append(target)
+        self._entries: dict[str, list[tuple[float, list[Target]]]] = defaultdict(list)
+        for (stems, weight), targets in named.items():
+            for key, score in _parts(stems):
+                self._entries[key].append((score * weight, targets))
+        self._catalog = catalog
+        self.words = frozenset(word for stems, _ in named for word in stems)
+        # In a large schema a word such as "name" has hundreds of targets. Callers alter none.
+        self.find = lru_cache(_REMEMBERED)(self._find)
+        self.find_loosely = lru_cache(_REMEMBERED)(self._find_loosely)
+        self.synonyms_of = lru_cache(_REMEMBERED)(self._synonyms_of)
+
+    def _namings(self, table: Table) -> Iterator[tuple[Stems, float, Target]]:
+        own, target = spelt_out(table.bare_name), Target(table.name)
+        for stems, weight in _readings(table.bare_name, table.comment):
+            yield stems, weight, target
+        if len(own) > 1 and own[0] in TABLE_PREFIXES:
+            own = own[1:]
+            yield own, _ALMOST, target
+        for column in table.columns:
+            target = Target(table.name, column.name)
+            for stems, weight in _readings(column.name, column.comment):
+                yield stems, weight, target
+                if len(stems) > len(own) and stems[: len(own)] == own:
+                    stems = stems[len(own) :]
+                    yield stems, weight * _ALMOST, target
+                if all(word in _LABELS for word in stems):
+                    self.labels.add((table.name, column.name))
+
+    def _find(self, stems: Stems) -> Scored:
+        found: Scored = {}
+        for score, targets in self._entries.get(_key(stems), ()):
+            for target in targets:
+                if score > found.get(target, 0):
+                    found[target] = score
+        return found
+
+    def _find_loosely(self, stem: str) -> Scored:
+        """The names that hold a synonym of a word, or hold it glued to another."""
+        found = self._find_words(_alike("synonyms", "related").get(stem, ()))
+        found = self._find_any(self._glued.get(stem, ())) | found
+        return {target: score * _SYNONYM for target, score in found.items()}
+
+    def _synonyms_of(self, stem: str) -> frozenset[Target]:
+        return wholly_named(self._find_words(_alike("synonyms").get(stem, ())))
+
+    def _find_words(self, words: Sequence[str]) -> Scored:
+        found = self._find_any(list(map(_stems, words)))
+        return found or next(filter(None, map(self.find_shortened, words)), {})
+
+    def find_shortened(self, word: str) -> Scored:
+        """The names that hold its first letters, or its letters without their vowels."""
+        word = word.lower()
+        if len(word) < 5 or not word.isascii():
+            return {}
+        choices = self._by_initial.get(word[0], ())
+        short = [one for one in choices if _is_shortened(one, word) and not is_english_word(one)]
+        return self._find_any([(one,) for one in short])
+
+    def spells(self, word: str) -> bool:
+        """Whether some name has this very word, in the singular or the plural."""
+        return has_chinese(word) or singular(fold(word)) in self._spellings
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        texts = {text for table in self._catalog.tables for text in table.texts}
+        texts.update(_SHORT_FORMS.values())
+        return {singular(fold(unit.text)) for text in texts for unit in units(spaced(text))}
+
+    def find_misspelt(self, word: Word) -> Scored:
+        """The names with a word that is one slip away from this one."""
+        if len(word.text) < 4 or not (word.text.isascii() and word.text.isalpha()):
+            return {}
+        choices = [one for one in self._by_initial.get(word.stem[0], []) if len(one) > 3]
+        typed = word.text.lower()
+        # A slip near its end keeps a word from being stemmed as the right one is.
+        forms = (word.stem, typed, *(typed[:-cut] for cut in (1, 2, 3) if len(typed) - cut > 4))
+        near = next(filter(None, (nearest(form, choices, 1) for form in forms)), [])
+        if not near or is_english_word(typed):
+            return {}
+        return self._find_any([(other,) for other in near])
+
+    def _find_any(self, namings: Sequence[Stems]) -> Scored:
+        found: Scored = {}
+        for stems in namings:
+            for target, score in self.find(stems).items():
+                found[target] = max(found.get(target, 0), score)
+        return found
+
+    @cached_property
+    def _by_initial(self) -> dict[str, list[str]]:
+        groups = defaultdict(list)
+        for word in sorted(self.words):
+            if len(word) > 2:
+                groups[word[0]].append(word)
+        return groups
+
+    @cached_property
+    def _glued(self) -> dict[str, list[Stems]]:
+        """The words of names such as "cname" or "laptime", by a word that they end in."""
+        endings: dict[str, list[Stems]] = defaultdict(list)
+        for word in sorted(self.words):
+            for cut in range(1, len(word) - _GLUED + 1):
+                ending = word[cut:]
+                is_pair = ending in self.words and word[:cut] in self.words
+                if is_pair or ending in ("name", "date", "time", "code"):
+                    endings[ending].append((word,))
+        return endings
+
+
+def _is_shortened(short: str, word: str) -> bool:
+    letters = iter(word)
+    lacks_vowels = set("aeiou").isdisjoint(short[1:]) and all(one in letters for one in short)
+    keeps_most = 5 * len(short) >= 3 * len([one for one in singular(word) if one not in "aeiou"])
+    is_short = word.startswith(short) or (lacks_vowels and keeps_most)
+    return is_short and len(short) + 1 < len(word) and short not in _SHORT_FORMS
+
+
+@lru_cache(maxsize=65_536)
+def _readings(name: str, comment: str) -> list[tuple[Stems, float]]:
+    """A name's words, short and spelt out, and its comment if that is as short as a name."""
+    stems = _stems(name)
+    left_out = set(unit_stems(name)) - {*stems, "of"}
+    readings = {stems: _ALMOST if left_out else 1.0}
+    readings.setdefault(full := spelt_out(name), _ALMOST)
+    if len(full) > 1 and full[-1] in _ENDINGS:
+        readings.setdefault(full[:-1], _ALMOST**2)
+    if len(label := _stems(comment)) <= (8 if has_chinese(comment) else 3):
+        readings.setdefault(label, 1.0)
+    return [reading for reading in readings.items() if reading[0]]

@@ -1,0 +1,109 @@
+"""Finds the words of a question that may name tables and columns."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+
+from sqlrecall.question.linking.mentions import MISSPELT, Mention, Scored, Wording
+from sqlrecall.question.linking.name_index import MAX_NAME_UNITS, NameIndex, Stems, wholly_named
+from sqlrecall.question.vocabulary import CUES, FUNCTION_WORDS, QUERY_WORDS, STOP_WORDS
+from sqlrecall.question.words import Word, has_chinese, is_common, stem
+from sqlrecall.types import Target
+
+_COMMANDS = ("show", "list", "count", "find")
+_COMMANDS_OR_NOUNS = ("name", "return", "order", "state", "sort", "rank")
+_AGGREGATES = ("average", "total", "maximum", "minimum", "highest", "lowest")
+_CLAUSE_BREAK = re.compile(r"[,;:?!，。；：？！、]|\. ")
+
+
+def exact_names(wording: Wording, names: NameIndex) -> Iterator[Mention]:
+    """Whole names and parts of them, but for case, inflection and the order of words."""
+    units = wording.units
+    for i, first in enumerate(units):
+        stems: Stems = ()
+        for j, last in enumerate(units[i : i + MAX_NAME_UNITS], i):
+            if j > i and _CLAUSE_BREAK.search(wording.question, units[j - 1].end, last.start):
+                break
+            if stems and last.stem in ("of", "the", "s"):
+                continue
+            if last.stem not in names.words:
+                break
+            stems += (last.stem,)
+            if targets := _trusted(wording, names, i, j, names.find(stems)):
+                yield _mention(first, last, targets, _named_whole(units[i : j + 1], stems, names))
+        # "High schooler" for Highschooler.
+        for last in units[i + 1 : i + 2]:
+            glued = stem(first.text + last.text)
+            if glued in names.words and STOP_WORDS.isdisjoint((first.stem, last.stem)):
+                yield _mention(first, last, names.find((glued,)), frozenset())
+
+
+def close_names(wording: Wording, names: NameIndex, unread: Sequence[Word]) -> Iterator[Mention]:
+    """Synonyms, translations and typos of names."""
+    for word in unread:
+        if word.stem not in names.words and not wording.is_marked([word]):
+            targets = names.find_loosely(word.stem)
+            sure = names.synonyms_of(word.stem)
+            if not targets and word.text.lower() not in CUES:
+                whole = names.find_shortened(word.text)
+                if not whole and not is_common(word.text):
+                    whole = names.find_misspelt(word)
+                targets = {target: score * MISSPELT for target, score in whole.items()}
+                sure = wholly_named(whole)
+            yield _mention(word, word, targets, sure)
+            if not targets and has_chinese(word.text):
+                # The segmenter glues a measure word or an ending to a noun, as in 首歌曲.
+                for at in {0, len(word.text) - 2} if len(word.text) > 2 else ():
+                    part = Word("", word.text[at : at + 2], word.start + at, word.start + at + 2)
+                    yield _mention(
+                        part, part, names.find_loosely(part.stem), names.synonyms_of(part.stem)
+                    )
+
+
+def _mention(first: Word, last: Word, targets: Scored, sure: frozenset[Target]) -> Mention:
+    return Mention("name", first.start, last.end, targets, max(targets.values(), default=0), sure)
+
+
+def _named_whole(words: Sequence[Word], stems: Stems, names: NameIndex) -> frozenset[Target]:
+    """A stem is not proof enough: a book is not a booking."""
+    if not all(word.stem in STOP_WORDS or names.spells(word.text) for word in words):
+        return frozenset()
+    return wholly_named(names.find(stems)) or names.synonyms_of(" ".join(stems))
+
+
+def _trusted(wording: Wording, names: NameIndex, i: int, j: int, targets: Scored) -> Scored:
+    first, last = wording.units[i], wording.units[j]
+    text = wording.text(first, last).lower()
+    if (
+        not targets
+        or text in STOP_WORDS
+        or (i == j and is_about_the_query(wording, names.words, i))
+    ):
+        return {}
+    if text in QUERY_WORDS or not {first.start, last.end} <= wording.edges:
+        return {target: score for target, score in targets.items() if score == 1 and text[1:]}
+    # "The names of items" is item.title, whatever other table has a column called name.
+    return names.find_loosely(first.stem) | targets if i == j else targets
+
+
+def is_about_the_query(wording: Wording, names: Container[str], i: int) -> bool:
+    """Whether a word such as "order" or "number" is not about the data here."""
+    before, word, after = (
+        wording.units[at].text.lower() if 0 <= at < len(wording.units) else ""
+        for at in (i - 1, i, i + 1)
+    )
+    is_command = word in _COMMANDS or (
+        word in _COMMANDS_OR_NOUNS and after in FUNCTION_WORDS and after != "of"
+    )
+    if is_command and (before == "please" or wording.starts_sentence(wording.units[i])):
+        return True
+    match word:
+        case "order" | "ordered":
+            is_sorting = before == "in" or before.endswith(("ending", "creasing", "ical", "ic"))
+            return is_sorting or after == "by"
+        case "number" | "count":
+            return after == "of"
+        case "years":
+            return after == "old"
+        case "times":
+            return before in ("many", "most", "more", "two", "three") or before.isdigit()
+    return word in _AGGREGATES and (after == "number" or stem(after) in names)

@@ -1,0 +1,114 @@
+"""The stored values that some words may stand for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from sqlrecall.database.values import Values
+from sqlrecall.question.linking.spellings import (
+    initials,
+    is_short_form,
+    key_of,
+    nearest,
+    typos_allowed,
+)
+from sqlrecall.types import Target
+
+_FEW_VALUES = 60
+_OPENING = 4
+_MAX_SHORT_FORMS = 8  # words that fit more values than this are a topic, and not a name
+_MAX_INITIALS_COLUMN = 500  # among more values than this, some initials match by chance
+
+
+class _Column:
+    """Only its keys are worked out at once, since a question finds values in few columns."""
+
+    def __init__(self, table: str, name: str, stored: Sequence[str]) -> None:
+        self._table, self._name, self._stored = table, name, stored
+        # Folding a column as one text is several times faster than value by value.
+        keys = key_of("\0".join(stored)).split("\0")
+        self.keys = keys if len(keys) == len(stored) else list(map(key_of, stored))
+        self.key_set = set(self.keys)
+
+    def find(self, key: str) -> list[Target]:
+        return [Target(self._table, self._name, value) for value in self._by_key[key]]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        groups = defaultdict(list)
+        for key, value in zip(self.keys, self._stored, strict=True):
+            groups[key].append(value)
+        return groups
+
+
+class ValueIndex:
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self._columns = [_Column(*place, stored) for place, stored in values.items()]
+        self._keys = set[str]().union(*(column.key_set for column in self._columns))
+        self._keys.discard("")
+        self._openings = {key[:_OPENING] for column in self._columns for key in column.keys}
+        self.longest = max((max(map(len, c.keys), default=0) for c in self._columns), default=0)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def may_start(self, key: str) -> bool:
+        """Whether some value may start so, or be this but for a plural ending."""
+        is_known = len(key) < _OPENING + 3 or key[:_OPENING] in self._openings
+        return is_known and len(key) <= self.longest + 2
+
+    def find(self, key: str) -> list[Target]:
+        columns = self._columns if key in self._keys else ()
+        return [found for c in columns if key in c.key_set for found in c.find(key)]
+
+    def is_category(self, target: Target) -> bool:
+        """Whether its column has few values, which are then often everyday words."""
+        return len(self._values[target.place]) <= _FEW_VALUES
+
+    def is_title(self, target: Target) -> bool:
+        """Whether its column holds phrases, as titles are and names of towns are not."""
+        sample = self._values[target.place][:_FEW_VALUES]
+        has_capitals = target.value != (target.value or "").lower()
+        return has_capitals and "".join(sample).count(" ") >= len(sample)
+
+    def misspelt(self, key: str) -> list[Target]:
+        """The values that are fewest slips of the keyboard away."""
+        slips = typos_allowed(key + key[-1])  # it may have lost a letter
+        sizes = range(max(len(key) - slips, 5), len(key) + slips + 1 if slips else 0)
+        choices = self._starting(key[0], sizes)
+        return [target for other in nearest(key, choices, slips) for target in self.find(other)]
+
+    def shortened(self, key: str) -> list[Target]:
+        """The values of which this is a Chinese short form."""
+        keys = self._starting(key[0], range(len(key) + 1, 4 * len(key) + 1))
+        keys = [k for k in keys if key[-1] in k and is_short_form(key, k)]
+        # 北京 is 北京市 before it is 北京大学.
+        keys = [k for k in keys if k[:-1] == key] or keys
+        return [t for k in keys for t in self.find(k)] if len(keys) <= _MAX_SHORT_FORMS else []
+
+    def abbreviated(self, key: str) -> list[Target]:
+        """The values with these initials."""
+        return self._by_initials.get(key, [])
+
+    def _starting(self, first: str, sizes: range) -> list[str]:
+        keys = (key for size in sizes for key in self._by_start.get((first, size), ()))
+        return list(dict.fromkeys(keys))
+
+    @cached_property
+    def _by_start(self) -> dict[tuple[str, int], list[str]]:
+        groups = defaultdict(list)
+        for column in self._columns:
+            for key in column.keys:
+                groups[key[:1], len(key)].append(key)
+        return groups
+
+    @cached_property
+    def _by_initials(self) -> dict[str, list[Target]]:
+        groups = defaultdict(list)
+        for (table, column), stored in self._values.items():
+            if len(stored) <= _MAX_INITIALS_COLUMN:
+                for value in stored:
+                    if " " in value and value.count(" ") < 6 and value.istitle() | value.islower():
+                        groups[initials(value)].append(Target(table, column, value))
+        return groups

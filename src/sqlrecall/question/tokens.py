@@ -1,0 +1,100 @@
+"""Fills the gaps between a question's links with cues and plain words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from sqlrecall.question.linking.spellings import nearest
+from sqlrecall.question.question import Token
+from sqlrecall.question.vocabulary import CUES
+from sqlrecall.question.words import Word, fold, has_chinese, is_common, is_english_word
+
+_MARK = re.compile(r"[<>!]=|<>|(?<![a-zA-Z])-|-(?![a-zA-Z])|[^\w\s'\"`‘’“”「」『』《》-]")
+_PUNCTUATION = dict.fromkeys(",，、:：()（）", ",") | dict.fromkeys(".?!;。？！；", ".")
+_LONGEST = 7  # words in a phrase
+_OPENINGS = {phrase.split()[0] for phrase in CUES if " " in phrase}
+
+
+def tokens_of(text: str, words: Sequence[Word], links: Sequence[Token]) -> tuple[Token, ...]:
+    tokens: list[Token] = []
+    at = 0
+    for link in (*links, None):
+        end = link.start if link else len(text)
+        tokens += _phrases(
+            text, _pieces(text, words, at, end), bool(link and link.kind in ("number", "date"))
+        )
+        if link:
+            cue, detail = CUES.get(link.text.lower(), ("", ""))
+            tokens.append(link._replace(cue=cue, detail=detail) if cue else link)
+            at = link.end
+    return tuple(tokens)
+
+
+def _pieces(text: str, words: Sequence[Word], start: int, end: int) -> list[tuple[int, int]]:
+    """The spans of the words and signs in a gap. A link may end inside a Chinese word."""
+    spans = [
+        (max(w.start, start), min(w.end, end)) for w in words if w.start < end and w.end > start
+    ]
+    marks = [mark.span() for mark in _MARK.finditer(text, start, end)]
+    marks = [mark for mark in marks if not any(a <= mark[0] < b for a, b in spans)]
+    return sorted(span for span in spans + marks if span[0] < span[1])
+
+
+def _phrases(text: str, pieces: list[tuple[int, int]], before_number: bool) -> Iterator[Token]:
+    said = [
+        fold(text[start:end]) if end - start > 1 else text[start].lower() for start, end in pieces
+    ]
+    at = 0
+    while at < len(pieces):
+        start, is_chinese = pieces[at][0], has_chinese(said[at])
+        most = min(_LONGEST, len(pieces) - at) if is_chinese or said[at] in _OPENINGS else 1
+        for size in range(most, 0, -1):
+            phrase = ("" if is_chinese else " ").join(said[at : at + size])
+            # The "or before" of "after 2013 or before 2008" belongs to the next number.
+            leads = (
+                before_number and at + size == len(pieces) and phrase.startswith(("or ", "and "))
+            )
+            if (phrase in CUES and not leads) or size == 1:
+                break
+        end = pieces[at + size - 1][1]
+        parts = _as_cues(phrase) if is_chinese and len(phrase) == end - start else ()
+        for part in parts:
+            yield _word(text, start, start := start + len(part), CUES[part])
+        if not parts:
+            yield _word(text, start, end, _cue_of(phrase))
+        at += size
+
+
+def _word(text: str, start: int, end: int, cue: tuple[str, str]) -> Token:
+    return Token("word", text[start:end], start, end, cue=cue[0], detail=cue[1])
+
+
+@lru_cache(maxsize=16_384)
+def _as_cues(word: str) -> tuple[str, ...]:
+    """The segmenter glues small words together, as in 每月 and 有多少."""
+    if word in CUES:
+        return (word,)
+    for cut in range(len(word) - 1, 0, -1):
+        if word[:cut] in CUES and (rest := _as_cues(word[cut:])):
+            return (word[:cut], *rest)
+    return ()
+
+
+@lru_cache(maxsize=16_384)
+def _cue_of(word: str) -> tuple[str, str]:
+    if word in CUES:
+        return CUES[word]
+    if word in _PUNCTUATION:
+        return _PUNCTUATION[word], ""
+    if word.startswith("最") or (word.endswith("est") and _is_superlative(word)):
+        return "extreme", word
+    if len(word) > 4 and word.isascii() and word.isalpha() and not is_common(word):
+        near = nearest(word, [cue for cue in CUES if cue[0] == word[0] and len(cue) > 4], 1)
+        if near and not is_english_word(word):
+            return CUES[near[0]]
+    return "", ""
+
+
+def _is_superlative(word: str) -> bool:
+    """As "busiest" is, which has a "busier" and no plural; "interest" and "forest" are not."""
+    return is_english_word(f"{word[:-3]}er") and not is_english_word(f"{word}s")

@@ -1,0 +1,221 @@
+"""The examples that may be reused. Each is looked into only when a question comes near it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+
+from sqlrecall.database import Database
+from sqlrecall.errors import QueryError
+from sqlrecall.question.parser import Parser
+from sqlrecall.question.question import Question, Token
+from sqlrecall.question.words import fold
+from sqlrecall.reuse.constants import Constant
+from sqlrecall.reuse.forms import Keys, root
+from sqlrecall.reuse.notations import numeral_in
+from sqlrecall.reuse.paraphrases import Paraphrases
+from sqlrecall.reuse.templates import Plan, Template, key_of, unpatterned, value_of
+from sqlrecall.sql.comparisons import Comparison
+from sqlrecall.sql.query import Query
+from sqlrecall.types import Example, Place
+
+MAX_FAMILY = 200  # the newest examples of a template that paraphrases are learned from
+MAX_LOOKED_AT = 500  # examples, for one question
+MAX_REWORDED = 60  # of those, how many need not have the question's own words
+OPEN_SLOT = 3  # different values
+MAX_USES = 8  # examples that are parsed to learn how a value or a condition is used
+
+
+class Entry:
+    def __init__(self, example: Example) -> None:
+        self.example = example
+        self.text = fold(example.question)
+        self.read_against: object = None
+        self.template: Template | None = None
+        self.plan: Plan | None = None
+
+    @cached_property
+    def frame(self) -> tuple[str, str]:
+        """Equal for examples that are plainly one question and one query with other values."""
+        text, sql = self.text, fold(self.example.sql)
+        for literal in sorted(set(self.example.outline.literals), key=len, reverse=True):
+            if (value := fold(literal).strip("%")) and value in text:
+                text, sql = text.replace(value, "\0"), sql.replace(value, "\0")
+        return text, sql
+
+
+class Entries:
+    """A snapshot of the library, which takes over all that the one before it had worked out."""
+
+    def __init__(self, examples: list[Example], dialect: str, before: "Entries | None") -> None:
+        known = before.by_id if before else {}
+        self.by_id: dict[int, Entry] = {
+            e.id: entry if (entry := known.get(e.id)) and entry.example is e else Entry(e)
+            for e in examples
+            if e.source == "confirmed" and not e.flag and e.dialect == dialect
+        }
+        self.paraphrases: dict[tuple[str, object], list[tuple[list[Entry], Paraphrases]]] = {}
+        # Only ever added to, and shared between snapshots; what was removed is skipped on reading.
+        self.users: dict[str, list[int]] = before.users if before else {}
+        self.literals: dict[Keys, list[str]] = before.literals if before else {}
+        for id, entry in self.by_id.items():
+            for literal in (
+                set(entry.example.outline.literals) if known.get(id) is not entry else ()
+            ):
+                if literal in self.users:
+                    self.users[literal].append(id)
+                elif not literal.isdigit() and not numeral_in(literal):
+                    self.users[literal] = [id]
+                    self.literals.setdefault(key_of(unpatterned(literal)), []).append(literal)
+
+    @cached_property
+    def families(self) -> dict[str, list[Entry]]:
+        """The examples that share a SQL template."""
+        found: dict[str, list[Entry]] = {}
+        for entry in self.by_id.values():
+            found.setdefault(entry.example.outline.sql_template, []).append(entry)
+        return found
+
+    @cached_property
+    def family_texts(self) -> dict[str, str]:
+        return {key: " ".join(e.text for e in family) for key, family in self.families.items()}
+
+
+class Index:
+    """The entries as one question sees them."""
+
+    def __init__(self, entries: Entries, database: Database, parser: Parser) -> None:
+        self.entries, self._database, self._parser = entries, database, parser
+        self._against = parser.indexes()
+
+    def template(self, entry: Entry) -> Template:
+        """It is read again when the schema, the notes, the values or the day have changed."""
+        template = entry.template
+        if template is None or entry.read_against != self._against:
+            template = entry.template = Template(entry.example, self._parser)
+            entry.plan, entry.read_against = None, self._against
+        return template
+
+    def plan(self, entry: Entry) -> Plan | None:
+        """None if the schema has outgrown the example."""
+        template = self.template(entry)
+        if entry.plan is None:
+            try:
+                tree = self._database.check(entry.example.sql)
+            except QueryError:
+                return None
+            plan = Plan(template, Query(tree, self._against.catalog))
+            # To SQLite, the "quoted name" of a column that is gone is a string.
+            if all(constant.node.name in template.origins for constant in plan.constants):
+                entry.plan = plan
+        return entry.plan
+
+    def near(self, question: Question) -> list[Entry]:
+        """The examples that have every word which we cannot read, and may name the same things."""
+        found = list(self.entries.by_id.values())
+        for word in _roots(t for t in question.unread if t.kind == "word"):
+            found = [entry for entry in found if word in entry.text]
+        alike, said = (
+            found,
+            [t for t in question.rest if t.kind in ("table", "column", "metric", "term")],
+        )
+        for word in _roots(said):
+            alike = [entry for entry in alike if word in entry.text]
+        alike = sorted(_a_few_of_each(alike), key=lambda entry: len(entry.frame[0]))[:MAX_LOOKED_AT]
+        for tables in ({t.table for t in token.targets} for token in said if token.targets):
+            found = [
+                entry for entry in found if not tables.isdisjoint(entry.example.outline.tables)
+            ]
+        if len(found) > MAX_REWORDED:  # the longer ones ask more than this question does
+            found = sorted(found, key=lambda entry: abs(len(entry.text) - len(question.text)))
+        return list(dict.fromkeys([*alike, *found[:MAX_REWORDED]]))
+
+    def paraphrases(self, question: Question) -> list[tuple[list[Entry], Paraphrases]]:
+        """Each group of examples with one query that together have the question's words."""
+        texts = self.entries.family_texts
+        keys = list(texts)
+        for word in _roots(t for t in question.rest if t.kind != "number" and not t.cue):
+            keys = [key for key in keys if word in texts[key]]
+        families = [
+            _a_few_of_each(self.entries.families[key])[-MAX_FAMILY:] for key in keys[:MAX_LOOKED_AT]
+        ]
+        if sum(map(len, families)) > MAX_LOOKED_AT:
+            return []  # words that are common to so many examples prove nothing
+        return [group for family in families if len(family) > 1 for group in self._groups(family)]
+
+    def _groups(self, family: list[Entry]) -> list[tuple[list[Entry], Paraphrases]]:
+        key = family[0].example.outline.sql_template, self._against
+        if key not in self.entries.paraphrases:
+            groups: dict[Hashable, list[Entry]] = {}
+            for entry in family:
+                template = self.template(entry)
+                roles = dict(zip(template.form.slots, template.roles, strict=True))
+                in_order = (roles[slot] for slot in template.form.slots_by_kind)
+                groups.setdefault((template.meaning, *in_order), []).append(entry)
+            self.entries.paraphrases[key] = [
+                (group, Paraphrases([self.template(entry).form.words for entry in group]))
+                for group in groups.values()
+            ]
+        return self.entries.paraphrases[key]
+
+    def is_open(self, template: Template, at: int) -> bool:
+        """Whether examples of this very query show so many values in a slot that any will do."""
+        family, seen = self.entries.families[template.example.outline.sql_template], set()
+        for other in map(
+            self.template, _a_few_of_each(family)[-MAX_FAMILY:] if len(family) >= OPEN_SLOT else ()
+        ):
+            if other.meaning == template.meaning:
+                seen.add(value_of(other.form.slots[other.roles.index(template.roles[at])]))
+                if len(seen) >= OPEN_SLOT:
+                    return True
+        return False
+
+    def stands_alone(self, test: Comparison, swapped: Constant) -> bool:
+        """Whether an example has this condition, unasked, and no test of the swapped column."""
+        literals, name = {literal.name for literal in test.literals}, test.column.name.lower()
+        outlines = ((e, e.example.outline) for e in self.entries.by_id.values())
+        users = [
+            e
+            for e, o in outlines
+            if name in o.sql_template
+            and literals.issubset(o.literals)
+            and swapped.node.name not in o.literals
+        ]
+        for plan in filter(None, map(self.plan, _one_of_each_template(users))):
+            given = {id(constant.test) for constants in plan.given for constant in constants}
+            same = [
+                t for t in plan.query.comparisons if t.says_the_same_as(test) and id(t) not in given
+            ]
+            if same and not any(constant.place == swapped.place for constant in plan.constants):
+                return True
+        return False
+
+    def uses_of(self, value: str) -> dict[Place, set[str]]:
+        """The columns that examples compare this value with, and how they spell it."""
+        found: dict[Place, set[str]] = {}
+        for literal in self.entries.literals.get(key_of(value), ()):
+            users = filter(None, map(self.entries.by_id.get, self.entries.users[literal]))
+            for plan in filter(None, map(self.plan, _one_of_each_template(users))):
+                for one in (c for c in plan.constants if c.node.name == literal):
+                    if one.place:
+                        found.setdefault(one.place, set()).add(
+                            unpatterned(literal) if one.operator == "like" else literal
+                        )
+        return found
+
+
+def _roots(tokens: Iterable[Token]) -> list[str]:
+    return sorted(
+        {root(word) for token in tokens for word in token.text.split()}, key=len, reverse=True
+    )
+
+
+def _one_of_each_template(entries: Iterable[Entry]) -> list[Entry]:
+    return list({entry.example.outline.sql_template: entry for entry in entries}.values())[
+        :MAX_USES
+    ]
+
+
+def _a_few_of_each(entries: Sequence[Entry]) -> list[Entry]:
+    groups: dict[tuple[str, str], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.frame, []).append(entry)
+    return [entry for group in groups.values() for entry in group[-OPEN_SLOT:]]
