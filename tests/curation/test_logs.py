@@ -1,5 +1,6 @@
 """The fixtures are the three logs that one run of PostgreSQL 15 wrote, with two sessions."""
 
+import csv
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,15 @@ def test_each_of_postgres_s_logs_gives_the_queries_as_they_ran(imported, suffix)
     assert report.skipped[TRIVIAL] == 2
     [rejected] = report.rejected
     assert "nowhere" in rejected.reason
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_a_csvlog_saved_with_another_separator_gives_the_same(separator):
+    original = FIXTURES / "postgresql_15.csv"
+    with original.open(newline="") as source, Path("log.csv").open("w", newline="") as saved:
+        csv.writer(saved, delimiter=separator).writerows(csv.reader(source))
+    ours, theirs = (read_file(p, Hints(), "postgres").entries for p in (Path("log.csv"), original))
+    assert ours == theirs != []
 
 
 def test_a_search_path_never_falls_through_to_a_namesake(imported):

@@ -43,7 +43,7 @@ def test_a_saved_file_gives_what_a_clean_one_does(connect, name):
     assert (result.columns, result.rows) == (COLUMNS, ROWS)
 
 
-def test_cells_get_a_type_only_where_all_of_them_fit(connect):
+def test_a_column_gets_the_type_of_its_cells(connect):
     cells, values = zip(*FILES["columns"], strict=True)
     lines = [[f"c{n}" for n in range(len(cells))]]
     lines += [[[*column, "", ""][n] for column in cells] for n in range(3)]
@@ -210,6 +210,16 @@ def test_a_merged_label_stands_in_each_row_and_a_merged_amount_once(connect):
         sheet.write_column("C3", ["Ayr", "Ely"])
     rows = connect("merged.xlsx").run("FROM merged").rows
     assert rows == [(2024, "East", "Ayr", 9), (2024, "East", "Ely", None)]
+
+
+def test_a_title_merged_across_a_table_of_words_is_left_out(connect):
+    with xlsxwriter.Workbook("people.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:B1", "People")
+        sheet.write_column("A2", ["name", "Ana"])
+        sheet.write_column("B2", ["city", "Lima"])
+    result = connect("people.xlsx").run("SELECT name, city FROM people")
+    assert (result.rows, result.warnings) == ([("Ana", "Lima")], ())
 
 
 def test_a_large_file_is_read_once_for_all_processes(connect, tmp_path, monkeypatch):

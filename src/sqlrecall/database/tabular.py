@@ -123,24 +123,16 @@ def _fit(sample: str, separator: str) -> tuple[float, bool]:
     """The share of rows that a separator cuts to one width, and whether it leaves quotes whole."""
     rows = [row for row in islice(_reader(sample, separator), _SAMPLE_ROWS) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    is_one_column = bool(rows) and len(rows[0]) == 1 and _is_one_column(sample, rows, separator)
+    is_one_column = bool(rows) and len(rows[0]) == 1 and _is_one_column(rows, separator)
     even = 0 if is_one_column else max(widths.values(), default=0) / max(len(rows), 1)
     return even, not any(cell.count('"') % 2 for row in rows for cell in row)
 
 
-def _is_one_column(sample: str, rows: list[list[str]], separator: str) -> bool:
-    """Whether a first row of one cell is the header of all below it, and not a title."""
-    if not any(map(str.isalpha, str(rows[1:]))):
-        return True  # numbers with a decimal comma
-    if separator != "," or not "".join(sample.splitlines()[1:2]).strip():
-        return False
-    cut = [row for row in rows if len(row) > 1]
-    whole = [row for row in dropwhile(lambda row: len(row) == 1, rows) if len(row) == 1]
-    # As in "Lima, Ana". A table that is saved with spaces nearly always holds numbers too.
-    is_prose = sample.count(",") == sample.count(", ") and not any(
-        cell[:1].isdigit() for row in cut for cell in row[1:]
-    )
-    return is_prose or len(whole) > len(cut) or (len(cut) == 1 and bool(whole))
+def _is_one_column(rows: list[list[str]], separator: str) -> bool:
+    """Whether the commas under a lone first cell are in numbers, or in only some of the rows."""
+    whole = [len(row) == 1 for row in dropwhile(lambda row: len(row) == 1, rows)]
+    has_words = any(map(str.isalpha, str(rows[1:])))
+    return separator == "," and (not has_words or 2 * sum(whole) >= len(whole))
 
 
 def _split(text: str, separator: str, path: Path) -> Iterator[Row]:

@@ -44,12 +44,15 @@ def _grid(book: CalamineWorkbook, name: str) -> list[list[Any]]:
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
     for (top, left), (bottom, right) in merged:
-        if left != right or top >= len(grid) or left >= len(grid[top]):
+        if top >= len(grid) or left >= len(grid[top]):
             continue
         value = grid[top][left]
-        if not isinstance(value, int | float) or not any(grid[top][:left]):
+        if left != right:
+            if right - left + 1 >= len(grid[top]):  # a title across the whole sheet
+                grid[top] = [value]
+        elif not isinstance(value, int | float) or not any(grid[top][:left]):
             for row in grid[top + 1 : bottom + 1]:
-                if any(cell != "" for cell in row):
+                if left < len(row) and any(cell != "" for cell in row):
                     row[left] = value
     return grid
 

@@ -12,22 +12,26 @@ from sqlrecall.curation.formats.logs import BEFORE_VALUES, POSTGRES_STATEMENT, L
 
 # A csvlog has no header, and later versions only add columns at the end.
 _CSV_FIELDS = {2: "dbname", 5: "session_id", 13: "message", 14: "detail"}
-_CSV_RECORD = re.compile(r'"?\d{4}-\d\d-\d\d [^,\n]*,.*,"?[0-9a-f]{8}\.[0-9a-f]+"?,"?\d+"?,')
+# Its time, and later its session and line. A spreadsheet may have saved it with another separator.
+_CSV_RECORD = re.compile(
+    r'"?\d{4}-\d\d-\d\d [^,;\t|\n]*([,;\t|]).*\1 ?"?[0-9a-f]{8}\.[0-9a-f]+"?\1 ?"?\d+"?\1'
+)
 _JSON_RECORD = re.compile(r'\s*\{(?=.*"session_id":).*"error_severity":')
 _STATEMENT = re.compile(POSTGRES_STATEMENT)
 
 
 def is_structured_log(text: str) -> bool:
-    return _starts_with(_CSV_RECORD, text) or _starts_with(_JSON_RECORD, text)
+    return bool(_first_record(_CSV_RECORD, text) or _first_record(_JSON_RECORD, text))
 
 
-def _starts_with(record: re.Pattern[str], text: str) -> bool:
-    return any(record.match(line[:600]) for line in text[:20_000].splitlines()[:20])
+def _first_record(record: re.Pattern[str], text: str) -> re.Match[str] | None:
+    matches = (record.match(line[:600]) for line in text[:20_000].splitlines()[:20])
+    return next(filter(None, matches), None)
 
 
 def structured_statements(text: str, contents: Contents) -> Iterator[Logged]:
-    is_json = _starts_with(_JSON_RECORD, text)
-    for line, record in _json_records(text, contents) if is_json else _csv_records(text):
+    first = _first_record(_CSV_RECORD, text)
+    for line, record in _csv_records(text, first[1]) if first else _json_records(text, contents):
         message, detail = str(record.get("message")), str(record.get("detail"))
         if marker := _STATEMENT.match(message):
             values = BEFORE_VALUES.match(detail)
@@ -40,9 +44,10 @@ def structured_statements(text: str, contents: Contents) -> Iterator[Logged]:
             )
 
 
-def _csv_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def _csv_records(text: str, separator: str) -> Iterator[tuple[int, dict[str, Any]]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-    reader, line = csv.reader(io.StringIO(text, newline="")), 1
+    lines = io.StringIO(text, newline="")
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
     for cells in reader:
         if len(cells) > max(_CSV_FIELDS):  # not the last of a log that is still being written
             yield line, {name: cells[at] for at, name in _CSV_FIELDS.items()}

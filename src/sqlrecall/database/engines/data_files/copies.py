@@ -13,7 +13,7 @@ from sqlrecall.database.engines.duckdb import literal, new_instance
 from sqlrecall.database.notices import Notice
 
 _NOTICES = '"our notices"'  # no file's table has a space in its name
-_READER = 2  # raise it whenever the same file would be read differently
+_READER = 3  # raise it whenever the same file would be read differently
 _LIFE_SECONDS = 30 * 86_400
 
 

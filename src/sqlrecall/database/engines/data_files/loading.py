@@ -12,9 +12,9 @@ from typing import Any
 import duckdb
 
 from sqlrecall.database.engines.data_files.cell_types import Column
-from sqlrecall.database.engines.data_files.layout import HARMLESS, find_table
+from sqlrecall.database.engines.data_files.layout import find_table
 from sqlrecall.database.engines.data_files.source import Source
-from sqlrecall.database.engines.data_files.totals import labelled, remove_totals
+from sqlrecall.database.engines.data_files.totals import remove_totals
 from sqlrecall.database.engines.duckdb import identifier, literal, plain_message
 from sqlrecall.database.notices import Notice
 from sqlrecall.database.tabular import (
@@ -37,7 +37,8 @@ def load_tables(instance: Any, root: Path, files: list[Path], may_quote: bool) -
                 pattern = literal(parquet_pattern(source.path))
                 instance.execute(f"CREATE VIEW {identifier(name)} AS FROM read_parquet({pattern})")
             else:
-                notices += _load(instance, replace(source, name=name, may_quote=may_quote))
+                with instance.cursor() as cursor:  # its temporary tables go with it
+                    notices += _load(cursor, replace(source, name=name, may_quote=may_quote))
         except duckdb.Error as error:
             raise InputError(f"{source.path} cannot be read: {plain_message(error)}") from None
     if not instance.execute("SHOW TABLES").fetchall():
@@ -85,25 +86,26 @@ def _load(instance: Any, source: Source) -> list[Notice]:
     header, body = find_table(source)
     if not header:
         return [Notice(None, None, f"{source.where} is empty.")]
-    _load_cells(instance, labelled(body), len(header))
-    remove_totals(instance, source)
+    _load_cells(instance, ([line, *cells] for line, cells in body), len(header))
+    remove_totals(instance, source, len(header))
     titles = _unique(" ".join(t.split()) or f"column{n}" for n, t in enumerate(header, 1))
-    columns = [Column(instance, source, f"c{n}", title) for n, title in enumerate(titles)]
-    columns = [c for c, given in zip(columns, header, strict=True) if given or not c.is_empty]
+    filled = instance.execute("SELECT count(COLUMNS(* EXCLUDE line)) FROM temp.cells").fetchone()
+    columns = [
+        Column(instance, source, n, t) for n, t in enumerate(titles) if header[n] or filled[n]
+    ]
     # A column that can be read in only one way shows the file's convention.
     shown = {column.readings[0].convention for column in columns if len(column.readings) == 1}
     if source.separator in (",", "") and "a decimal comma" not in shown:
         shown.add("a decimal point")
     listed = ", ".join(f"{c.typed(shown)} AS {identifier(c.title)}" for c in columns)
     instance.execute(
-        f"CREATE TABLE memory.{identifier(source.name)} AS SELECT {listed} FROM temp.cells; "
-        "DROP TABLE temp.cells"
+        f"CREATE TABLE memory.{identifier(source.name)} AS SELECT {listed} FROM temp.cells"
     )
-    return [*source.notices(HARMLESS), *(notice for c in columns for notice in c.notices)]
+    return [*source.notices(), *(notice for c in columns for notice in c.notices)]
 
 
 def _load_cells(instance: Any, rows: Iterable[list[Any]], width: int) -> None:
-    layout = {"line": "BIGINT", "label": "TINYINT"} | {f"c{n}": "VARCHAR" for n in range(width)}
+    layout = {"line": "BIGINT"} | {f"c{n}": "VARCHAR" for n in range(width)}
     with tempfile.TemporaryDirectory() as folder:
         # DuckDB reads a clean CSV file far faster than it takes rows from Python.
         clean = Path(folder) / "rows.csv"

@@ -22,6 +22,9 @@ class Reading:
     convention: str
     sql: str  # NULL where the cell does not fit
 
+    def __str__(self) -> str:
+        return self.convention
+
     def of(self, cell: str) -> str:
         return self.sql.replace("@", cell)
 
@@ -33,11 +36,12 @@ def _number(convention: str, mark: str, groups: str) -> Reading:
     fraction = rf"[{mark}]\d+"
     shape = rf"-?({whole}({fraction})?|{fraction})([eE][-+]\d\d?)?|\+\d{{1,6}}({fraction})?"
     digits = f"replace(regexp_replace({_BARE}, '[{groups}]', '', 'g'), ',', '.')"
-    # Most cells are plain, and need none of the slow rewriting.
+    # Most cells are plain in this spelling or in the other, and need none of the slow rewriting.
     plain = r"(?i)-?inf(inity)?|-?(0|[1-9]\d{0,17})" + (r"(\.\d+)?" if mark == "." else "")
     return Reading(
         convention,
         f"CASE WHEN regexp_full_match(@, '{plain}') THEN @ "
+        rf"WHEN regexp_full_match(@, '-?\d+[{groups[0]}]\d\d?') THEN NULL "
         f"WHEN regexp_full_match({_BARE}, '{shape}') THEN {digits} END",
     )
 

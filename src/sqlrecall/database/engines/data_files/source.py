@@ -8,6 +8,8 @@ from pathlib import Path
 from sqlrecall.database.notices import Notice
 from sqlrecall.database.tabular import Row
 
+# No result can be the worse for these two, so they are no warnings.
+TITLE, REPEAT = "left out as a title", "left out as a repeat of the header"
 _LINES_NAMED = 5
 
 
@@ -22,11 +24,11 @@ class Source:
     # The lines that each remark is true of. Only their numbers are told, never their cells.
     remarks: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
-    def notices(self, harmless: set[str]) -> Iterator[Notice]:
+    def notices(self) -> Iterator[Notice]:
         for remark, lines in self.remarks.items():
             if not lines:
                 continue
             named = ", ".join(map(str, sorted(lines)[:_LINES_NAMED]))
             more = f" and {len(lines) - _LINES_NAMED:,} more" if lines[_LINES_NAMED:] else ""
             text = f"{self.where}, line{'s' * (len(lines) > 1)} {named}{more}: {remark}."
-            yield Notice(self.name, None, text, warns=remark not in harmless)
+            yield Notice(self.name, None, text, warns=remark not in (TITLE, REPEAT))

@@ -1,96 +1,80 @@
-"""Leaves out a row that both looks like a total and is the sum of the rows above it."""
+"""Leaves out a row that is labelled as a total or a mean, where its numbers prove that it is."""
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from enum import IntEnum
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from sqlrecall.database.engines.data_files.readings import NUMBERS
 from sqlrecall.database.engines.data_files.source import Source
-from sqlrecall.database.tabular import Row
 
-_WORD = re.compile(r"total|\bsum(me)?\b|summe|gesamt|[小合总總][计計]|汇总")
-_MEAN = re.compile(r"(average|mean)\b|平均")
-_SURE = re.compile(r"(sub[- ]?|grand )totals?|(zwischen|gesamt)summe|[小合总總][计計]")
+_TOTAL = r"(totals?|sum|summe|gesamt|汇总)"
+_SURE = r"sub[- ]?total|grand total|(?:zwischen|gesamt)summe|[小合总總][计計]"
+_MEAN = r"\t(average\b|mean\b|平均)"
+_CANDIDATE = rf"{_SURE}|{_MEAN}|\t{_TOTAL}[^a-z]|{_TOTAL}\t"
+# For the cells of a row, each between tabs, after those of the row above and a NUL.
+_LABELS = {
+    # The second is "North Total" under North.
+    "is_sure": rf"\0.*(?:{_SURE})|\t([^\t\0]+)\t[^\0]*\0.*\t\1 ?{_TOTAL}\t",
+    "is_total": rf"\0.*\t{_TOTAL}[:：]?\t",  # also the name of a firm
+    "starts_so": rf"\0.*\t{_TOTAL}\b",  # "Total sales", but also "Total Recall"
+    "is_mean": rf"\0.*{_MEAN}",
+}
+_ANYWHERE = {"is_sure", "is_total"}  # the others count only at the foot of the table
 _MAX_GROUPS = 100  # that one subtotal can be seen to add up
 _ROUNDING = 0.005  # by which each part can be off
 
 
-class Label(IntEnum):
-    NONE = 0
-    BLANK = 1  # the last row, if it alone has no first cell
-    STARTS = 2  # "Total sales" and "Average", but also "Total Recall"
-    BARE = 3  # "Total", which is a firm too
-    SURE = 4  # "Subtotal", "North Total" under North, or "Total" in a row with gaps
-
-
-def labelled(rows: Iterable[Row]) -> Iterator[list[Any]]:
-    """Each row's line, label and cells."""
-    above: list[str] = []
-    for line, cells in rows:
-        has_word = _WORD.search(text := " ".join(cells).lower()) or _MEAN.match(text)
-        yield [line, int(max(_labels(cells, above), default=0)) if has_word else 0, *cells]
-        above = cells
-
-
-def _labels(cells: list[str], above: list[str]) -> Iterator[Label]:
-    pairs = list(zip(cells, above or cells, strict=True))
-    for cell, over in pairs:
-        text = cell.lower().rstrip(":：s ")
-        rest = text.removeprefix(over.lower()).strip()
-        if _SURE.search(text) or (rest != text and _WORD.fullmatch(rest)):
-            yield Label.SURE
-        elif _WORD.fullmatch(text):
-            yield Label.SURE if any(over and not cell for cell, over in pairs) else Label.BARE
-        elif _WORD.match(text) or _MEAN.match(text):
-            yield Label.STARTS
-
-
-def remove_totals(connection: Any, source: Source) -> None:
-    """From the table `cells`."""
-    connection.execute(
-        f"UPDATE temp.cells SET label = {Label.BLANK:d} WHERE c0 IS NULL AND label = 0 AND line = "
-        "(SELECT max(line) FROM temp.cells HAVING count(*) = count(c0) + 1 AND count(*) > 2)"
-    )
-    marked = connection.execute("FROM temp.cells WHERE label > 0").fetchall()
-    if not marked:
-        return
-    columns = {n for row in marked for n, c in enumerate(row[2:]) if c and re.search(r"\d", c)}
+def remove_totals(connection: Any, source: Source, width: int) -> None:
+    """From the table `cells`. A last row counts as labelled if it alone has no first cell."""
+    row = f"lower(concat_ws(chr(9), '', {', '.join(f'c{n}' for n in range(width))}, ''))"
+    last = "SELECT max(line) FROM temp.cells HAVING count(*) = count(c0) + 1 AND count(*) > 2"
+    is_bare = f"c0 IS NULL AND line = ({last})"
+    marked = connection.execute(
+        f"SELECT concat((SELECT {row} FROM temp.cells WHERE line = own.line - 1), chr(0), {row}), "
+        f"*, {is_bare} FROM temp.cells own WHERE {is_bare} OR regexp_matches({row}, '{_CANDIDATE}')"
+    ).fetchall()
+    labels = {
+        line: said
+        for text, line, *_, bare in marked
+        if (said := {name for name, label in _LABELS.items() if re.search(label, text)}) or bare
+    }
+    columns = {n for row in marked for n, c in enumerate(row[2:-1]) if c and re.search(r"\d", c)}
     totals: list[int] = []
     for reading in NUMBERS if columns else ():  # the file's decimal mark is not yet known
         amounts = "".join(f", TRY_CAST({reading.of(f'c{n}')} AS DOUBLE)" for n in columns)
-        arrays = connection.execute(f"SELECT line, label{amounts} FROM temp.cells").fetchnumpy()
-        lines, labels, *values = (np.ma.filled(a.astype(float), np.nan) for a in arrays.values())
-        found = [int(lines[at]) for at in _sums(labels, np.column_stack(values))]
-        totals = max(totals, found, key=len)
-    connection.execute(
-        "DELETE FROM temp.cells WHERE line IN (SELECT unnest(?::BIGINT[]))", [totals]
-    )
-    [(last,)] = connection.execute("SELECT max(line) FROM temp.cells").fetchall()
-    least = {last: Label.STARTS}
-    kept = {n for n, label, *_ in marked if label >= least.get(n, Label.BARE)} - set(totals)
-    source.remarks["left out as a total of the rows above"] += totals
-    source.remarks["kept as data, though labelled like a total. If it is one, delete it"] += kept
+        arrays = connection.execute(f"SELECT line{amounts} FROM temp.cells").fetchnumpy()
+        lines, *values = (np.ma.filled(array.astype(float), np.nan) for array in arrays.values())
+        totals = max(totals, list(_proven(labels, lines, np.column_stack(values))), key=len)
+    connection.execute("DELETE FROM temp.cells WHERE line IN (FROM unnest(?::BIGINT[]))", [totals])
+    [(end,)] = connection.execute("SELECT max(line) FROM temp.cells").fetchall()
+    kept = {n for n, said in labels.items() if said & _ANYWHERE or (said and n == end)} - {*totals}
+    source.remarks["left out as a total or a mean of the rows above"] += totals
+    source.remarks["kept as data, since it is not the total that its label suggests"] += kept
 
 
-def _sums(labels: Any, amounts: Any) -> Iterator[int]:
-    """The labelled rows that add up all since the start, or since an earlier total."""
-    running = np.nancumsum(amounts, axis=0)
+def _proven(labels: dict[int, set[str]], lines: Any, amounts: Any) -> Iterator[int]:
+    """The lines that add up all since the start or since an earlier total, or average it all."""
+    sums, counts = np.nancumsum(amounts, axis=0), np.cumsum(~np.isnan(amounts), axis=0)
     least, most = np.fmin.accumulate(amounts), np.fmax.accumulate(amounts)
-    removed = np.zeros(amounts.shape[1])
+    removed, gone = np.zeros((2, amounts.shape[1]))
     starts = deque([removed], _MAX_GROUPS)
-    for at in map(int, np.flatnonzero(labels)):
-        if at == 0 or (labels[at] < Label.SURE and at < len(labels) - 1):
+    places = np.flatnonzero(np.isin(lines, list(labels)))
+    for n, at in enumerate(places):
+        said, is_at_foot = labels[lines[at]], len(lines) - at == len(places) - n
+        if at == 0 or not (is_at_foot or said & _ANYWHERE):
             continue
-        row, above = amounts[at], running[at - 1] - removed
+        row, above = amounts[at], sums[at - 1] - removed
+        wanted = above - np.array([0 * removed, *starts])
         slack = np.minimum(_ROUNDING * (at + 1), abs(row) / 100)
-        is_sum = (abs(above - np.array([0 * removed, *starts]) - row) <= slack).any(axis=0)
-        may_be_mean = (least[at - 1] <= row) & (row <= most[at - 1])
-        fits = labels[at] == Label.SURE or (is_sum | may_be_mean | np.isnan(row)).all()
-        if fits and (is_sum & (row != 0)).any():
+        if "is_mean" in said:
+            wanted, slack = [above / np.maximum(counts[at - 1] - gone, 1)], abs(row) / 100
+        fits = (abs(wanted - row) <= slack).any(axis=0)
+        may_be_rate = (least[at - 1] <= row) & (row <= most[at - 1])
+        all_fit = "is_sure" in said or (fits | may_be_rate | np.isnan(row)).all()
+        if all_fit and (fits & (row != 0)).any():
             starts.append(above)
-            removed = removed + np.nan_to_num(row)
-            yield at
+            removed, gone = removed + np.nan_to_num(row), gone + ~np.isnan(row)
+            yield int(lines[at])
