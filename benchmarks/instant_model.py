@@ -1,6 +1,6 @@
 """A loopback server that poses as llama.cpp with a small model, and replies at once.
 
-It leaves only sqlrecall's own time to measure, rivals included, and says nothing of accuracy.
+It leaves only sqlrecall's own time to measure, alternatives included, and says nothing of accuracy.
 """
 
 import json

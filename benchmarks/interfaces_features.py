@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from benchmarks.interfaces_data import CITIES, REGIONS, Cooperative
 from sqlrecall.evaluation import Workspace, leave_one_out
 
-# With a wrong name and a join to repair, and no test of the region, so that rivals are built.
+# With a wrong name and a join to repair, and no test of the region, so that alternatives are built.
 MODEL_REPLY = "SELECT names FROM growers WHERE variety = 'fig' LIMIT 5"
 
 

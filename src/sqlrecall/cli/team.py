@@ -13,7 +13,7 @@ from sqlrecall.errors import InputError
 from sqlrecall.settings import CONFIG_FILE, Settings
 
 if TYPE_CHECKING:
-    from sqlrecall.server.desk import Desk
+    from sqlrecall.server.service import Service
 
 Name = Annotated[str, typer.Argument(help="The person or program that holds the token.")]
 _AUDIT_FIELDS = ("at", "person", "database", "action", "outcome", "question", "sql")
@@ -31,16 +31,16 @@ def add_token(
     ] = "member",
 ) -> None:
     """Issue a token and print it. It cannot be shown again."""
-    with _open_desk(settings, creating=True) as desk:
-        present.say(desk.issue_token(name, role))
+    with _open_service(settings, creating=True) as service:
+        present.say(service.issue_token(name, role))
 
 
 @tokens.command("list")
 @with_settings
 def list_tokens(settings: Settings) -> None:
     """List who holds a token."""
-    with _open_desk(settings) as desk:
-        rows = [(t.name, t.role, f"{t.created_at:%Y-%m-%d}") for t in desk.team.tokens()]
+    with _open_service(settings) as service:
+        rows = [(t.name, t.role, f"{t.created_at:%Y-%m-%d}") for t in service.team.tokens()]
     present.table(["name", "role", "issued"], rows)
 
 
@@ -48,8 +48,8 @@ def list_tokens(settings: Settings) -> None:
 @with_settings
 def revoke_token(settings: Settings, name: Name) -> None:
     """Revoke a token. Running servers refuse it from their next request."""
-    with _open_desk(settings) as desk:
-        desk.revoke_token(name)
+    with _open_service(settings) as service:
+        service.revoke_token(name)
     present.tell(f"Revoked the token of {name}.")
 
 
@@ -60,13 +60,13 @@ def audit(
     format: Format = "table",
 ) -> None:
     """Show who ran which SQL and who changed the library, newest first."""
-    with _open_desk(settings) as desk:
-        present.records(desk.team.audit(limit), _AUDIT_FIELDS, format)
+    with _open_service(settings) as service:
+        present.records(service.team.audit(limit), _AUDIT_FIELDS, format)
 
 
 @contextmanager
-def _open_desk(settings: Settings, creating: bool = False) -> Iterator["Desk"]:
-    from sqlrecall.server.desk import Desk
+def _open_service(settings: Settings, creating: bool = False) -> Iterator["Service"]:
+    from sqlrecall.server.service import Service
 
     with open_assistant(settings) as assistant:
         store = assistant.library.store
@@ -79,7 +79,7 @@ def _open_desk(settings: Settings, creating: bool = False) -> Iterator["Desk"]:
                 )
             then = ", so one is made there" if creating else ""
             present.tell(f"There is no library at {where}{then}.", "yellow")
-        yield Desk(assistant)
+        yield Service(assistant)
 
 
 def _is_in_another_folder(settings: Settings) -> bool:

@@ -142,9 +142,11 @@ class ExampleWriter:
 
 def _place_of(example: Example, stored: Sequence[Example]) -> Example | None:
     """The stored example whose place this one would take."""
-    rivals = [other for other in stored if compete(example, other)]
-    rivals.sort(key=lambda other: (other.source == "proposed", other.question != example.question))
-    return rivals[0] if rivals else None
+    competing = [other for other in stored if compete(example, other)]
+    competing.sort(
+        key=lambda other: (other.source == "proposed", other.question != example.question)
+    )
+    return competing[0] if competing else None
 
 
 def _displaces(example: Example, held: Example) -> bool:

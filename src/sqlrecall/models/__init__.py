@@ -1,5 +1,5 @@
 """Language models: embedded, hosted, or any callable."""
 
-from sqlrecall.models.roles import Models
+from sqlrecall.models.selection import Models
 
 __all__ = ["Models"]

@@ -18,7 +18,7 @@ from sqlrecall.question.features import sql_parts
 _WIDTH = 64
 _BATCH = 128
 _RATE = 0.1
-_MAX_RIVALS = 1500  # classes that one step compares, so that a step's cost has a bound
+_MAX_SAMPLED = 1500  # classes that one step compares, so that a step's cost has a bound
 _MAX_SEEN = 250_000  # examples over all passes, past which a large library gets fewer passes
 _MAX_FEATURES = 100_000
 _FEW = 300  # among more examples than this, a feature of only one is noise
@@ -164,16 +164,16 @@ def _train(
         shuffled.eliminate_zeros()
         for start in range(0, count, size):
             batch, chosen = shuffled[start : start + size], order[start : start + size]
-            right, rivals = answers[chosen], outputs
-            if class_count > _MAX_RIVALS:
-                sample = np.union1d(right, random.integers(class_count, size=_MAX_RIVALS))
-                right, rivals = sample.searchsorted(right), outputs[sample]
-            asked, offered = batch @ features.values, rivals @ parts.values
+            right, compared = answers[chosen], outputs
+            if class_count > _MAX_SAMPLED:
+                sample = np.union1d(right, random.integers(class_count, size=_MAX_SAMPLED))
+                right, compared = sample.searchsorted(right), outputs[sample]
+            asked, offered = batch @ features.values, compared @ parts.values
             error = _softmax(asked @ offered.T)
             error[np.arange(len(right)), right] -= 1
             error *= trust[chosen, None]
             features.step(batch, error @ offered, rate)
-            parts.step(rivals, error.T @ asked, rate)
+            parts.step(compared, error.T @ asked, rate)
     return features.values, classes, outputs @ parts.values
 
 

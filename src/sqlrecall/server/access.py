@@ -11,14 +11,14 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from sqlrecall.server.desk import Desk
 from sqlrecall.server.people import OWNER, Person, digest_of
+from sqlrecall.server.service import Service
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def _desk(request: Request) -> Desk:
-    return request.app.state.desk
+async def _service(request: Request) -> Service:
+    return request.app.state.service
 
 
 async def _anyone(request: Request, bearer: Bearer) -> Person:
@@ -27,12 +27,12 @@ async def _anyone(request: Request, bearer: Bearer) -> Person:
         if hmac.compare_digest(digest, request.app.state.owner_digest):
             return OWNER
         # Never cached, so that a revoked token stops at once on every worker.
-        if token := await run_in_threadpool(request.app.state.desk.team.token, digest):
+        if token := await run_in_threadpool(request.app.state.service.team.token, digest):
             return Person(token.name, token.role, token.person_id)
     raise HTTPException(401, "The token is missing or not valid.", {"WWW-Authenticate": "Bearer"})
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+TheService = Annotated[Service, Depends(_service)]
 Anyone = Annotated[Person, Depends(_anyone)]
 
 

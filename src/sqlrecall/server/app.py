@@ -15,12 +15,12 @@ from fastapi.staticfiles import StaticFiles
 
 from sqlrecall.assistant import Assistant
 from sqlrecall.server.access import Anyone
-from sqlrecall.server.desk import Desk
 from sqlrecall.server.metrics import Metrics
 from sqlrecall.server.middleware import Admission, SecurityHeaders
 from sqlrecall.server.people import digest_of
 from sqlrecall.server.problems import HANDLERS
 from sqlrecall.server.routes import asking, examples, schema, team
+from sqlrecall.server.service import Service
 from sqlrecall.server.shapes import Problem
 
 PAGE = Path(__file__).parent / "page"
@@ -44,8 +44,8 @@ def create_app(assistant: Assistant, owner_token: str) -> FastAPI:
         exception_handlers=HANDLERS,
         responses={"default": {"model": Problem, "description": "What went wrong."}},
     )
-    app.state.desk = desk = Desk(assistant, AUDIT_DELAY_SECONDS)
-    app.state.metrics = Metrics(desk.queue)
+    app.state.service = service = Service(assistant, AUDIT_DELAY_SECONDS)
+    app.state.metrics = Metrics(service.queue)
     app.state.owner_digest = digest_of(owner_token)
     app.state.open_work = set()  # the event that cancels each question and query in progress
     app.add_middleware(Admission, metrics=app.state.metrics)
@@ -61,7 +61,7 @@ def create_app(assistant: Assistant, owner_token: str) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
     yield
-    app.state.desk.audit.flush()
+    app.state.service.audit.flush()
 
 
 @root.get("/", include_in_schema=False)

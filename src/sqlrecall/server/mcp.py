@@ -14,8 +14,8 @@ from sqlrecall.assistant import Assistant
 from sqlrecall.database.results import to_json
 from sqlrecall.errors import Error
 from sqlrecall.server.briefing import describe, notes_on
-from sqlrecall.server.desk import Desk
 from sqlrecall.server.people import AGENT
+from sqlrecall.server.service import Service
 
 INSTRUCTIONS = """\
 Read-only access to the {dialect} database '{name}', and to its team's examples.
@@ -27,7 +27,7 @@ ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_
 
 
 def create_mcp_server(assistant: Assistant) -> MCPServer:
-    desk, database = Desk(assistant), assistant.database
+    service, database = Service(assistant), assistant.database
     server = MCPServer(
         "sqlrecall",
         instructions=INSTRUCTIONS.format(dialect=database.dialect, name=database.name),
@@ -46,7 +46,7 @@ def create_mcp_server(assistant: Assistant) -> MCPServer:
         """
 
         def work(cancel: Event) -> dict[str, Any]:
-            answer = desk.ask(AGENT, question, after, cancel).to_dict()
+            answer = service.ask(AGENT, question, after, cancel).to_dict()
             return {name: value for name, value in answer.items() if name != "trace"}
 
         return await _call(work)
@@ -57,7 +57,7 @@ def create_mcp_server(assistant: Assistant) -> MCPServer:
         or keywords, the tables and stored values that it names, and the notes that bear on it."""
 
         def work(cancel: Event) -> dict[str, Any]:
-            analysis, found = desk.recall(question, cancel)
+            analysis, found = service.recall(question, cancel)
             examples = [
                 {
                     "question": recalled.question,
@@ -82,7 +82,7 @@ def create_mcp_server(assistant: Assistant) -> MCPServer:
     @reading_tool
     async def run_query(sql: str) -> str:
         """Run one read-only SELECT. `truncated` is true if the rows were cut at the limit."""
-        return await _call(lambda cancel: desk.run(AGENT, sql, cancel))
+        return await _call(lambda cancel: service.run(AGENT, sql, cancel))
 
     @server.tool(annotations=ADDS, structured_output=False)
     async def propose_example(question: str, sql: str) -> str:
@@ -90,7 +90,7 @@ def create_mcp_server(assistant: Assistant) -> MCPServer:
         confirms it."""
 
         def work(_: Event) -> dict[str, Any]:
-            example = desk.save(AGENT, question, sql)
+            example = service.save(AGENT, question, sql)
             return {"id": example.id, "source": example.source}
 
         return await _call(work)

@@ -81,7 +81,7 @@ def _read_dataset(place: str, given: Record, collector: Collector) -> Dataset:
         name = text(field.get("name"))
         with collector.reading("field", f"{dataset.name}.{name}") as place:
             is_time = text(record(field.get("dimension")).get("is_time")).lower() == "true"
-            dataset.times += [""] * is_time  # a computed one is a rival too
+            dataset.times += [""] * is_time  # a computed one is a candidate too
             dataset.fields[name.casefold()] = None
             sql, dialect = _expression(field)
             dataset.fields[name.casefold()] = collector.parse(sql, dialect).sql(ANSI)

@@ -71,7 +71,7 @@ def _read_table(place: str, table: Record, collector: Collector) -> Dataset:
     dataset.fields = {text(f.get("name")).casefold(): text(f.get("expr")) for _, f in fields}
     for kind, field in fields:
         with collector.reading("field", f"{dataset.name}.{field.get('name')}") as place:
-            dataset.times += [""] * (kind == "time_dimensions")  # a computed one is a rival too
+            dataset.times += [""] * (kind == "time_dimensions")  # a computed one is a candidate too
             target = collector.field_column(dataset, text(field.get("name")))
             _describe(place, target, field, collector)
             if kind == "time_dimensions":

@@ -11,13 +11,13 @@ from string import Formatter
 
 import sqlglot
 
-from sqlrecall.recall.synthetic.roles import Subject, Values, subject_of
-from sqlrecall.recall.synthetic.scenes import Pattern, Scene
+from sqlrecall.recall.synthetic.patterns import Pattern, PatternFiller
+from sqlrecall.recall.synthetic.subjects import Subject, Values, subject_of
 from sqlrecall.recall.synthetic.wording import column_phrase, role_phrase
 from sqlrecall.sql.catalog import Catalog, ForeignKey
 from sqlrecall.sql.joins import JoinGraph
 
-_STRIDE = 7  # neighbouring scenes start at different patterns, so a few examples are varied too
+_STRIDE = 7  # neighbouring tables start at different patterns, so a few examples are varied too
 _PATHS_PER_TABLE = 2
 
 
@@ -42,8 +42,8 @@ def synthesize(
         if tables is None or table.name in tables
     }
     waiting = deque(
-        scene.examples(_patterns(kind), at * _STRIDE)
-        for at, (kind, scene) in enumerate(_scenes(catalog.dialect, subjects, graph))
+        filler.examples(_patterns(kind), at * _STRIDE)
+        for at, (kind, filler) in enumerate(_fillers(catalog.dialect, subjects, graph))
     )
     has_limit = sqlglot.transpile("SELECT a FROM t LIMIT 1", write=catalog.dialect)[0]
     asked = set()
@@ -60,9 +60,9 @@ def synthesize(
             waiting.popleft()
 
 
-def _scenes(
+def _fillers(
     dialect: str, subjects: dict[str, Subject], graph: JoinGraph
-) -> Iterator[tuple[str, Scene]]:
+) -> Iterator[tuple[str, PatternFiller]]:
     keys = defaultdict(list)
     for key in graph.keys:
         if key.table in subjects and key.target in subjects:
@@ -87,16 +87,16 @@ def _scenes(
         return subject
 
     for name, subject in subjects.items():
-        yield "table", Scene(dialect, {"t": subject}, {})
+        yield "table", PatternFiller(dialect, {"t": subject}, {})
         paths = [("join", (key,)) for key in keys[name]]
         bridges = [("bridge", two) for a, b in pairwise(keys[name]) for two in ((a, b), (b, a))]
         chains = [("chain", (key, onward)) for key in keys[name] for onward in keys[key.target]]
         for kind, path in (*paths, *bridges[: 2 * _PATHS_PER_TABLE], *chains[:_PATHS_PER_TABLE]):
             along = dict(zip("po", path, strict=False))
-            cast = {"t": child(path[0])} | {letter: target(key) for letter, key in along.items()}
+            tables = {"t": child(path[0])} | {letter: target(key) for letter, key in along.items()}
             # Without aliases, a query can name each table only once.
-            if len({s.table.bare_name.casefold() for s in cast.values()}) == len(cast):
-                yield kind, Scene(dialect, cast, along)
+            if len({s.table.bare_name.casefold() for s in tables.values()}) == len(tables):
+                yield kind, PatternFiller(dialect, tables, along)
 
 
 @cache

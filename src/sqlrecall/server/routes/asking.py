@@ -15,10 +15,10 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from sqlrecall.curation.formats.workbooks import to_xlsx
 from sqlrecall.database.results import Result, to_csv, to_json
 from sqlrecall.server import shapes
-from sqlrecall.server.access import Anyone, TheDesk
-from sqlrecall.server.desk import Desk
+from sqlrecall.server.access import Anyone, TheService
 from sqlrecall.server.people import Person
 from sqlrecall.server.problems import status_and_detail
+from sqlrecall.server.service import Service
 from sqlrecall.types import Step
 
 T = TypeVar("T")
@@ -69,10 +69,12 @@ async def ask_with_steps(
 
 
 @router.post("/run", response_model=shapes.Rows)
-async def run(body: shapes.Query, request: Request, person: Anyone, desk: TheDesk) -> Response:
+async def run(
+    body: shapes.Query, request: Request, person: Anyone, service: TheService
+) -> Response:
     """Run one read-only query through the guard."""
     text = await _while_connected(
-        request, lambda cancel: _exact_json(desk.run(person, body.sql, cancel))
+        request, lambda cancel: _exact_json(service.run(person, body.sql, cancel))
     )
     return Response(text, media_type="application/json")
 
@@ -81,12 +83,12 @@ async def run(body: shapes.Query, request: Request, person: Anyone, desk: TheDes
     "/download", response_class=Response, responses={200: {"content": {"text/csv": {}, XLSX: {}}}}
 )
 async def download(
-    body: shapes.Download, request: Request, person: Anyone, desk: TheDesk
+    body: shapes.Download, request: Request, person: Anyone, service: TheService
 ) -> Response:
     """Run a query and return its rows as a file. A cut result says so in the file's name."""
 
     def work(cancel: Event) -> Response:
-        result = desk.run(person, body.sql, cancel, action="download")
+        result = service.run(person, body.sql, cancel, action="download")
         name = f"answer-first-{len(result.rows)}-rows" if result.truncated else "answer"
         headers = {"Content-Disposition": f'attachment; filename="{name}.{body.format}"'}
         if body.format == "xlsx":
@@ -99,11 +101,11 @@ async def download(
 
 @router.post("/recall")
 async def recall(
-    body: shapes.Question, request: Request, _: Anyone, desk: TheDesk
+    body: shapes.Question, request: Request, _: Anyone, service: TheService
 ) -> shapes.Recall:
     """The examples that would help with a question, and why."""
     analysis, found = await _while_connected(
-        request, lambda cancel: desk.recall(body.question, cancel)
+        request, lambda cancel: service.recall(body.question, cancel)
     )
     return shapes.Recall(
         question_skeleton=analysis.question_skeleton,
@@ -132,8 +134,8 @@ def _answer(
     cancel: Event,
     on_step: Callable[[Step], None] | None = None,
 ) -> str:
-    desk: Desk = request.app.state.desk
-    answer = desk.ask(person, body.question, body.after, cancel, on_step)
+    service: Service = request.app.state.service
+    answer = service.ask(person, body.question, body.after, cancel, on_step)
     request.app.state.metrics.count(answer)
     return _exact_json(answer)
 

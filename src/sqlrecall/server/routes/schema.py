@@ -3,74 +3,78 @@
 from fastapi import APIRouter
 
 from sqlrecall.server import shapes
-from sqlrecall.server.access import Anyone, Curator, TheDesk
-from sqlrecall.server.desk import Desk
+from sqlrecall.server.access import Anyone, Curator, TheService
 from sqlrecall.server.people import Person
+from sqlrecall.server.service import Service
 from sqlrecall.types import Note, Version
 
 router = APIRouter(tags=["schema"])
 
 
 @router.get("/schema")
-def schema(person: Anyone, desk: TheDesk) -> shapes.Schema:
+def schema(person: Anyone, service: TheService) -> shapes.Schema:
     """Tables, the joins between them, and the glossary. A member sees only notes in use."""
-    knowledge = desk.assistant.knowledge
+    knowledge = service.assistant.knowledge
     return shapes.Schema(
         tables=list(knowledge.catalog().tables),
         keys=list(knowledge.graph().keys),
-        notes=desk.assistant.notes.list() if person.curates else list(knowledge.notes()),
-        notices=list(desk.assistant.notices),
+        notes=service.assistant.notes.list() if person.curates else list(knowledge.notes()),
+        notices=list(service.assistant.notices),
     )
 
 
 @router.post("/notes", status_code=201, response_model_exclude_none=True)
-def add_note(body: shapes.NewNote, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
+def add_note(body: shapes.NewNote, person: Curator, service: TheService) -> shapes.ChangedNote:
     """Add a note, or replace the one on the same subject."""
-    notes = desk.assistant.notes
+    notes = service.assistant.notes
     before = {note.id: note.text for note in notes.list()}
     note = notes.add(
         body.kind, body.subject, body.text, time=body.time, version=body.version, by=person.name
     )
-    changed = _recorded(desk, person, "add note", note)
+    changed = _recorded(service, person, "add note", note)
     if before.get(note.id, note.text) != note.text:
         changed.replaced = before[note.id]
     return changed
 
 
 @router.post("/notes/{id:int}/confirm", response_model_exclude_none=True)
-def confirm_note(id: int, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
-    return _recorded(desk, person, "confirm note", desk.assistant.notes.confirm(id, by=person.name))
+def confirm_note(id: int, person: Curator, service: TheService) -> shapes.ChangedNote:
+    return _recorded(
+        service, person, "confirm note", service.assistant.notes.confirm(id, by=person.name)
+    )
 
 
 @router.delete("/notes/{id:int}", response_model_exclude_none=True)
 def remove_note(
-    id: int, person: Curator, desk: TheDesk, version: int | None = None
+    id: int, person: Curator, service: TheService, version: int | None = None
 ) -> shapes.ChangedNote:
-    note = desk.assistant.notes.remove(id, version=version, by=person.name)
-    return _recorded(desk, person, "remove note", note)
+    note = service.assistant.notes.remove(id, version=version, by=person.name)
+    return _recorded(service, person, "remove note", note)
 
 
 @router.get("/notes/{id:int}/versions", response_model=list[shapes.NoteVersion])
-def note_versions(id: int, _: Curator, desk: TheDesk) -> list[Version[Note]]:
+def note_versions(id: int, _: Curator, service: TheService) -> list[Version[Note]]:
     """Oldest first."""
-    return desk.assistant.notes.versions(id)
+    return service.assistant.notes.versions(id)
 
 
 @router.get("/notes/removed", response_model=list[shapes.NoteVersion])
-def removed_notes(_: Curator, desk: TheDesk) -> list[Version[Note]]:
+def removed_notes(_: Curator, service: TheService) -> list[Version[Note]]:
     """Newest first."""
-    return desk.assistant.notes.removed()
+    return service.assistant.notes.removed()
 
 
 @router.post("/notes/{id:int}/revert", response_model_exclude_none=True)
-def revert_note(id: int, body: shapes.Revert, person: Curator, desk: TheDesk) -> shapes.ChangedNote:
+def revert_note(
+    id: int, body: shapes.Revert, person: Curator, service: TheService
+) -> shapes.ChangedNote:
     """Put an earlier version back, even of a note that was removed."""
-    note = desk.assistant.notes.revert(id, body.to, by=person.name)
-    return _recorded(desk, person, "restore note", note)
+    note = service.assistant.notes.revert(id, body.to, by=person.name)
+    return _recorded(service, person, "restore note", note)
 
 
-def _recorded(desk: Desk, person: Person, action: str, note: Note) -> shapes.ChangedNote:
-    desk.record(person, action, ": ".join(filter(None, (note.kind, note.subject, note.text))))
+def _recorded(service: Service, person: Person, action: str, note: Note) -> shapes.ChangedNote:
+    service.record(person, action, ": ".join(filter(None, (note.kind, note.subject, note.text))))
     changed = shapes.ChangedNote.model_validate(note)
-    changed.flagged = len(desk.assistant.notes.flagged_by(note)) or None
+    changed.flagged = len(service.assistant.notes.flagged_by(note)) or None
     return changed

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from sqlrecall.library.team import Entry, Token
 from sqlrecall.server import shapes
-from sqlrecall.server.access import Anyone, Owner, TheDesk
+from sqlrecall.server.access import Anyone, Owner, TheService
 
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 
@@ -14,9 +14,9 @@ router = APIRouter(tags=["team"])
 
 
 @router.get("/session")
-def session(person: Anyone, desk: TheDesk) -> shapes.Session:
+def session(person: Anyone, service: TheService) -> shapes.Session:
     """Whose token this is, and what they are talking to."""
-    database, writer = desk.assistant.database, desk.assistant.models.writer
+    database, writer = service.assistant.database, service.assistant.models.writer
     return shapes.Session(
         name=person.name,
         role=person.role,
@@ -27,30 +27,30 @@ def session(person: Anyone, desk: TheDesk) -> shapes.Session:
 
 
 @router.get("/history")
-def history(person: Anyone, desk: TheDesk, limit: Limit = 200) -> list[Entry]:
+def history(person: Anyone, service: TheService, limit: Limit = 200) -> list[Entry]:
     """The caller's own questions, newest first."""
-    return desk.history(person, limit)
+    return service.history(person, limit)
 
 
 @router.get("/audit")
-def audit(_: Owner, desk: TheDesk, limit: Limit = 200) -> list[Entry]:
+def audit(_: Owner, service: TheService, limit: Limit = 200) -> list[Entry]:
     """Who ran which SQL and who changed the library, newest first."""
-    desk.audit.flush()
-    return desk.team.audit(limit)
+    service.audit.flush()
+    return service.team.audit(limit)
 
 
 @router.get("/tokens")
-def list_tokens(_: Owner, desk: TheDesk) -> list[Token]:
-    return desk.team.tokens()
+def list_tokens(_: Owner, service: TheService) -> list[Token]:
+    return service.team.tokens()
 
 
 @router.post("/tokens", status_code=201)
-def add_token(body: shapes.NewToken, _: Owner, desk: TheDesk) -> shapes.IssuedToken:
+def add_token(body: shapes.NewToken, _: Owner, service: TheService) -> shapes.IssuedToken:
     """Issue a token. This is the only time that it is shown."""
-    token = desk.issue_token(body.name, body.role)
+    token = service.issue_token(body.name, body.role)
     return shapes.IssuedToken(name=body.name.strip(), role=body.role, token=token)
 
 
 @router.delete("/tokens", status_code=204)
-def revoke_token(name: shapes.Text, _: Owner, desk: TheDesk) -> None:
-    desk.revoke_token(name)
+def revoke_token(name: shapes.Text, _: Owner, service: TheService) -> None:
+    service.revoke_token(name)

@@ -11,7 +11,7 @@ import { askAfresh } from "./ask.js";
 const PAGE_SIZE = 25;
 const SHOWN_ROWS = 100;
 
-const shelfNames = () => ({
+const tabNames = () => ({
   all: t("All"),
   confirmed: t("Confirmed"),
   proposed: t("To review"),
@@ -21,7 +21,7 @@ const shelfNames = () => ({
 
 export async function libraryView() {
   const query = { search: "", show: "all", offset: 0, limit: PAGE_SIZE };
-  const [shelves, panel, list, pager] = [h("div.row.tabs"), h("div"), h("ul.card.list"), h("div.row.pager")];
+  const [tabs, panel, list, pager] = [h("div.row.tabs"), h("div"), h("ul.card.list"), h("div.row.pager")];
   let latest = 0;
 
   async function load(change = {}) {
@@ -34,19 +34,19 @@ export async function libraryView() {
     const nothing = query.search || counts.all
       ? t("Nothing matches.")
       : t("No examples yet. Mark an answer as correct, and it appears here.");
-    drawShelves(counts);
+    drawTabs(counts);
     fillList(list, examples, (example) => exampleRow(example, load, panel), nothing);
     drawPager(total);
   }
 
-  function drawShelves(counts) {
-    const hadFocus = shelves.contains(document.activeElement);
-    fill(shelves, Object.entries(shelfNames()).map(([show, name]) => {
+  function drawTabs(counts) {
+    const hadFocus = tabs.contains(document.activeElement);
+    fill(tabs, Object.entries(tabNames()).map(([show, name]) => {
       const tab = button([name, h("span.muted", counts[show])], () => load({ show, offset: 0 }), "quiet");
       tab.ariaPressed = show === query.show;
       return tab;
     }));
-    if (hadFocus) shelves.querySelector("[aria-pressed=true]").focus();
+    if (hadFocus) tabs.querySelector("[aria-pressed=true]").focus();
   }
 
   function drawPager(total) {
@@ -81,7 +81,7 @@ export async function libraryView() {
         session.curates && [picker, button(t("Import"), () => picker.click()),
           button(t("Export"), () => download("GET", "examples/export")), button(t("Deleted"), showDeleted)],
         button(t("Add example"), () => fill(panel, h("div.card", editor({ question: "" }, add, () => fill(panel)))), "primary"))),
-    panel, search, shelves, list, pager);
+    panel, search, tabs, list, pager);
 }
 
 async function importFile(file, panel, reload, overwrite = false) {
@@ -149,7 +149,7 @@ function exampleRow(example, reload, panel) {
     fill(row,
       h("div.row.spread",
         h("div", button(question, () => askAfresh(question), "question"), " ",
-          source !== "confirmed" && badge(shelfNames()[source], source === "proposed" ? "warn" : "info"), " ",
+          source !== "confirmed" && badge(tabNames()[source], source === "proposed" ? "warn" : "info"), " ",
           author && author !== "owner" && h("span.muted", t("by {0}", author))),
         session.curates && h("div.row.actions",
           (source !== "confirmed" || flag)

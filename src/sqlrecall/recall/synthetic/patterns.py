@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlrecall.question.words import has_chinese
-from sqlrecall.recall.synthetic.roles import Field, Subject
+from sqlrecall.recall.synthetic.subjects import Field, Subject
 from sqlrecall.sql.catalog import ForeignKey
 from sqlrecall.sql.dialects import quote
 
@@ -17,7 +17,7 @@ _TYPED_DATES = ("trino", "presto", "athena", "oracle")
 
 
 class UnfitError(Exception):
-    """The scene has nothing for one of a pattern's slots."""
+    """The tables have nothing for one of a pattern's slots."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Pattern:
     slots: tuple[str, ...]
 
 
-class Scene:
-    """A table `t`, perhaps with its parent `p` and a further table `o`."""
+class PatternFiller:
+    """Fills patterns from a table `t`, perhaps with its parent `p` and a further table `o`."""
 
     def __init__(
         self, dialect: str, subjects: Mapping[str, Subject], keys: Mapping[str, ForeignKey]

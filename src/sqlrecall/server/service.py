@@ -17,7 +17,7 @@ from sqlrecall.types import Example, Recalled, Source, Step
 OUTCOMES = {CancelledError: "cancelled", QueryTimeoutError: "timed out", RefusedError: "refused"}
 
 
-class Desk:
+class Service:
     def __init__(self, assistant: Assistant, audit_delay: float = 0) -> None:
         self.assistant = assistant
         self.team = Team(assistant.library)
