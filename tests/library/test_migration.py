@@ -10,8 +10,8 @@ from alembic.migration import MigrationContext
 
 import sqlrecall
 from sqlrecall.library import tables
-from sqlrecall.server.desk import Desk
 from sqlrecall.server.people import OWNER, Person, digest_of
+from sqlrecall.server.service import Service
 from sqlrecall.types import Example
 from tests.servers import administer, postgres_url  # noqa: F401
 
@@ -59,12 +59,12 @@ def test_what_was_stored_becomes_the_first_version(shop):
 
 
 def test_people_keep_their_tokens_and_only_their_own_past(shop):
-    desk = Desk(shop)
-    assert desk.team.token(digest_of("bo-token")).role == "curator"
-    token = desk.team.token(digest_of("ana-token"))
+    service = Service(shop)
+    assert service.team.token(digest_of("bo-token")).role == "curator"
+    token = service.team.token(digest_of("ana-token"))
     ana = Person(token.name, token.role, token.person_id)
-    asked = [[e.question for e in desk.team.history(p.id, "store")] for p in (ana, OWNER)]
+    asked = [[e.question for e in service.team.history(p.id, "store")] for p in (ana, OWNER)]
     assert asked == [["How many customers are in Germany?"], ["How many customers are in Brazil?"]]
-    assert [example.id for example in desk.examples(ana)] == [1, 2, 4]
-    assert [entry.person for entry in desk.team.audit()].count("ana") == 4
-    assert len(desk.team.audit()) == 8
+    assert [example.id for example in service.examples(ana)] == [1, 2, 4]
+    assert [entry.person for entry in service.team.audit()].count("ana") == 4
+    assert len(service.team.audit()) == 8
