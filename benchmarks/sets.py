@@ -2,12 +2,17 @@
 
 `company`, `business` and `defog` need a throwaway server: eval "$(.ci/servers start postgres)"
 Their databases are loaded on first use, under their own names, and kept until it stops.
+The invented companies in benchmarks/companies open the same way, and need no server.
 """
 
 import json
+import os
+import sqlite3
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import make_url
 
@@ -18,6 +23,7 @@ from tests.servers import administer, server_url
 
 SHARED = ROOT.parent / "shared"
 DATA = SHARED / "data"
+COMPANIES = ROOT / "benchmarks" / "companies"
 
 sys.path.append(str(SHARED / "bench"))
 import score  # noqa: E402, F401
@@ -52,19 +58,37 @@ def on_postgres(db_id):
     return url
 
 
+def on_sqlite(company, time_zone):
+    """The folder of a company's database. Its rows end when it is built, so it lasts a day."""
+    script = company / "database.sql"
+    file = WORK / "companies" / company.name / f"{company.name}.sqlite"
+    midnight = datetime.now(ZoneInfo(time_zone)).replace(hour=0, minute=0, second=0, microsecond=0)
+    if not file.exists() or file.stat().st_mtime < max(
+        midnight.timestamp(), script.stat().st_mtime
+    ):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = file.with_suffix(f".{os.getpid()}")
+        with closing(sqlite3.connect(unfinished)) as database:
+            database.executescript(script.read_text(encoding="utf-8"))
+        unfinished.replace(file)
+    return file.parent
+
+
 @contextmanager
 def opened(cases_file, examples=True, **settings):
-    """`cases_file` is such as "company/cases.jsonl"."""
-    path = DATA / cases_file
+    """`cases_file` is such as "company/cases.jsonl" or "clinics/cases.jsonl"."""
+    path = COMPANIES / cases_file if (COMPANIES / cases_file).exists() else DATA / cases_file
     folder, gold = path.parent, score_useful.read(path)
+    if (folder / "settings.json").exists():
+        settings = json.loads((folder / "settings.json").read_text()) | settings
     databases = source = folder / "databases"
-    if not databases.is_dir():
+    if (folder / "database.sql").exists():
+        databases = source = on_sqlite(folder, settings["time_zone"])
+    elif not databases.is_dir():
         databases, source = (
             {id: on_postgres(id) for id in {c["db_id"] for c in gold}},
             server_url("postgres"),
         )
-    if (folder / "settings.json").exists():
-        settings = json.loads((folder / "settings.json").read_text()) | settings
     # Spider's examples take a while to add, so they are kept.
     is_kept = examples and folder.name == "spider"
     WORK.mkdir(parents=True, exist_ok=True)
