@@ -69,6 +69,13 @@ def test_explanation(shop, case, language):
     assert words(shop, case["sql"], language, case.get("defined")) == case[language]
 
 
+def test_a_stored_word_is_not_replaced_by_its_label_in_the_other_language(shop):
+    definitions = read_definitions([Note("labels", "customer.country", "Canada = 加拿大")], shop[1])
+    sql = "SELECT COUNT(*) FROM customer WHERE country = 'Canada'"
+    assert "“Canada”" in words((definitions, shop[1]), sql, "en")
+    assert "“加拿大”" in words((definitions, shop[1]), sql, "zh")
+
+
 @pytest.mark.parametrize(
     ("dialect", "test", "period"),
     [

@@ -224,7 +224,9 @@ class Phrases(ABC):
         text = node.name if node.is_string else str(node.to_py())
         for code, labels in self.definitions.labels.get(place, {}).items() if place else ():
             if str(code) == text:
-                return self.say("quoted", a=in_language(labels, self.language) or labels[0])
+                # A stored word reads better than its label in the other language.
+                wordings = [*labels, text] if text[:1].isalpha() else labels
+                return self.say("quoted", a=in_language(wordings, self.language) or labels[0])
         if isinstance(node, exp.Boolean):
             return self.say(text.lower())
         return self.say("quoted", a=text) if node.is_string else text
