@@ -16,8 +16,8 @@ def recalled(url, notes, cases):
     with connect(url) as assistant:
         for text in notes:
             assistant.notes.add("documentation", "", text)
-        links = [assistant.parser.parse(case["question"]) for case in cases]
-        return [[note.text for note in assistant.knowledge.notes_for(link)] for link in links]
+        asked = [assistant.parser.parse(case["question"]) for case in cases]
+        return [[note.text for note in assistant.knowledge.notes_for(one)] for one in asked]
 
 
 def main():

@@ -89,14 +89,14 @@ def main():
             hits, times, sizes = [], [], []
             for question, needed in needs(file):
                 started = time.process_time()
-                linked = assistant.parser.parse(question)
-                tables = choose_schema(catalog, graph, linked, (), BUDGET, cost).tables
+                asked = assistant.parser.parse(question)
+                tables = choose_schema(catalog, graph, asked, (), BUDGET, cost).tables
                 times.append(1000 * (time.process_time() - started))
                 hits.append(needed <= {table.name for table in tables})
                 sizes.append(len(tables))
             print(
                 f"{file}: {share(sum(hits), len(hits))}; median {statistics.median(sizes):.0f} "
-                f"tables; CPU time to link and choose: median {statistics.median(times):.1f} ms, "
+                f"tables; CPU time to parse and choose: median {statistics.median(times):.1f} ms, "
                 f"95th percentile {statistics.quantiles(times, n=20)[-1]:.1f} ms"
             )
 
