@@ -92,9 +92,15 @@ class Assistant:
             result = draft.result or self.database.run(draft.sql, cancel=cancel)
         return Answer.of(asked.text, draft, trace, result)
 
-    def draft(self, question: str, *, after: Answer | str | None = None) -> Answer:
+    def draft(
+        self,
+        question: str,
+        *,
+        after: Answer | str | None = None,
+        on_step: Callable[[Step], None] | None = None,
+    ) -> Answer:
         """An answer without rows: its SQL is checked and never executed."""
-        trace = Trace()
+        trace = Trace(on_step)
         asked = self._read(question, after, trace)
         draft = self._draft(asked, trace, execute=False)
         notices = self.database.warnings(draft.sql) if draft.sql else ()
@@ -162,7 +168,7 @@ class Assistant:
         )
         draft = (
             (self._reuser.find(context, trace) if self.settings.reuse else None)
-            or answer_from_catalog(context, filter(self.may_show, examples))
+            or answer_from_catalog(context, filter(self.may_show, examples), trace)
             or screen(context, examples, self.settings.decline, trace)
             or self._generate(context, trace, turn)
         )

@@ -11,14 +11,16 @@ from sqlrecall.checks.explanation.names import in_language, several
 from sqlrecall.checks.findings import Context
 from sqlrecall.question.languages import say
 from sqlrecall.question.words import has_chinese
-from sqlrecall.types import Example, Row
+from sqlrecall.types import Example, Row, Trace
 
 MOST_ROWS = 300  # each is one branch of a UNION, which the guard and the engines bound
 MOST_QUESTIONS = 20
 MOST_CHOICES = 4
 
 
-def answer_from_catalog(context: Context, examples: Iterable[Example]) -> Draft | None:
+def answer_from_catalog(
+    context: Context, examples: Iterable[Example], trace: Trace
+) -> Draft | None:
     """`examples` are those that the person may see."""
     question, rows, name = context.question, list[Row](), ""
     language, topic = question.language, question.intent
@@ -38,6 +40,8 @@ def answer_from_catalog(context: Context, examples: Iterable[Example]) -> Draft 
         rows = [(text,) for text in _questions(context, examples)]
     else:
         return None
+    with trace.step("catalog", topic=topic):
+        pass  # the step tells a listing from a metric's answer, whose origin is the same
     if not rows:
         return Draft("declined", reason=say(language, "reasons.nothing_listed"))
     shown, headings = rows[:MOST_ROWS], say(language, f"reasons.heading {topic}").split(", ")

@@ -55,6 +55,7 @@ def test_a_table_comes_with_its_origin(shop):
     assert run("ask", CANADA).stdout.splitlines() == [
         COUNT.format("Canada"),
         *("", "n", "-", "1", ""),
+        "Counts customers where country is “Canada”.",
         "Reused example 1: How many customers are in Brazil?",
         "Took \"Canada\" as customer.country = 'Canada'.",
     ]

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,23 @@ def run(store, model):
             return evaluate(workspace, cases, OUT, recall_only=recall_only)
 
     return run
+
+
+def test_the_summary_tells_warned_answers_from_silently_wrong_ones(run):
+    dear = Case("dear", "How many products cost more than 20?", "SELECT 2", "store")
+    tables = Case("tables", "What tables are there?", None, "store")
+    follow_up = replace(in_country("Germany"), question="and Germany?", after=CASES[0].question)
+    lines = run([dear, tables, follow_up, PRODUCTS])
+    assert [(line["warned"], line["right"]) for line in lines] == [
+        (True, False),
+        (False, False),
+        (False, True),
+        (False, True),
+    ]
+    summary = summarise(lines)
+    shares = [summary[name] for name in ("warned", "warned_right", "silently_wrong", "defined")]
+    assert shares == [25, 0, 25, 25]
+    assert regressions([lines[2] | {"after": "Other?", "right": False}, lines[3]], lines) == []
 
 
 def test_lines_and_their_summary(run):

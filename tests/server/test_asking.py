@@ -29,6 +29,29 @@ def test_an_answer_has_the_documented_fields(site, model):
     assert 'sqlrecall_answers_total{origin="reused"} 1.0' in site.get("/metrics").text
 
 
+def test_doubts_come_with_an_answer_whether_streamed_or_not(site, model):
+    model.sql = "SELECT COUNT(*) FROM customer WHERE city = 'Toro'"
+    question = "How many customers are in Toro?"
+    _, streamed = events(site.post("/api/ask/stream", json={"question": question}))[-1]
+    for answer in site.ask(question).json(), streamed:
+        assert answer["explanation"] == "Counts customers where city is “Toro”."
+        assert answer["warnings"] == ["No row has the city “Toro”."]
+        assert answer["choices"] == ["How many customers are in Toronto?"]
+
+
+def test_the_openapi_document_states_a_defined_answer_and_each_event(site):
+    answer = shapes.Answer.model_validate(site.ask("What tables are there?").json())
+    assert (answer.origin, answer.model, len(answer.rows)) == ("defined", None, 3)
+    document = site.get("/openapi.json").json()
+    schemas = document["components"]["schemas"]
+    assert "defined" in schemas["Answer"]["properties"]["origin"]["enum"]
+    assert {"explanation", "warnings", "choices"} <= set(schemas["Answer"]["required"])
+    stream = document["paths"]["/api/ask/stream"]["post"]["responses"]["200"]["content"]
+    stated = [event["properties"] for event in stream["text/event-stream"]["itemSchema"]["oneOf"]]
+    assert [event["event"]["const"] for event in stated] == ["step", "answer", "error"]
+    assert {event["data"]["contentSchema"]["$ref"].split("/")[-1] for event in stated} < {*schemas}
+
+
 def test_a_follow_up_comes_back_in_full(site):
     answer = site.ask("What about Brazil?", after=CANADA).json()
     assert (answer["question"], answer["rows"]) == ("How many customers are in Brazil?", [[2]])

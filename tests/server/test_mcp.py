@@ -3,6 +3,7 @@ import json
 import os
 import sys
 
+import duckdb
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -48,6 +49,42 @@ def test_the_command_serves_the_sdk_client_on_stdio(store):
         "warnings": [],
     }
     assert "Only a query that reads" in refusal
+
+
+def ask(assistant, question):
+    async def session():
+        async with Client(create_mcp_server(assistant)) as client:
+            return await client.call_tool("ask", {"question": question})
+
+    return asyncio.run(session())
+
+
+def test_doubts_lead_the_text_and_are_in_the_structured_content(store, model):
+    model.sql = "SELECT COUNT(*) FROM customer WHERE city = 'Toro'"
+    with sqlrecall.connect(store, model=model) as assistant:
+        result = ask(assistant, "How many customers are in Toro?")
+    [content] = result.content
+    assert list(json.loads(content.text).items())[:5] == [
+        ("warnings", ["No row has the city “Toro”."]),
+        ("truncated", False),
+        ("reason", None),
+        ("choices", ["How many customers are in Toronto?"]),
+        ("explanation", "Counts customers where city is “Toro”."),
+    ]
+    assert result.structured_content == json.loads(content.text)
+
+
+def test_structured_content_rounds_no_number():
+    long = "12345678901234567890.12"
+    with duckdb.connect("ledger.duckdb") as connection:
+        connection.execute(
+            f"CREATE TABLE entry AS SELECT 9007199254740993 a, {long} b, 7 c, 0.10 d, 1e300 e"
+        )
+    with sqlrecall.connect("ledger.duckdb", model="none") as assistant:
+        assistant.examples.add("List the entries", "SELECT * FROM entry")
+        result = ask(assistant, "List the entries")
+    assert result.structured_content["rows"] == [["9007199254740993", long, 7, 0.1, 1e300]]
+    assert f"9007199254740993,{long}," in result.content[0].text.replace(" ", "")
 
 
 def test_an_agent_can_write_its_own_sql_without_our_model(store, model):

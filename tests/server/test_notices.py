@@ -45,7 +45,7 @@ def test_the_command_line(shop):
 
     for format in ("table", "csv"):
         result = run("ask", QUESTION, "--format", format)
-        assert (CELL in result.stderr, CELL in result.stdout) == (True, False)
+        assert (CELL in result.stderr, CELL in result.stdout) == (True, format == "table")
     assert json.loads(run("ask", QUESTION, "--format", "json").stdout)["warnings"] == [CELL]
     assert SHEET in run("doctor").stdout
     assert SHEET in run("init").stderr

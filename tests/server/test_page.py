@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,64 @@ def test_warnings_stand_beside_the_rows_and_in_the_schema(browser, serve, model)
         expect(turn.get_by_role("list", name="Warnings")).to_contain_text("line 4: '<b>'")
         page.get_by_role("link", name="Schema").click()
         expect(page.locator(".warnings:visible")).to_contain_text("line 4: '<b>'")
+
+
+def test_doubts_stand_above_the_rows_and_a_choice_is_asked(page, model):
+    model.sql = "SELECT COUNT(*) FROM customer WHERE city = 'Toro'"
+    turn = ask(page, "How many customers are in Toro?")
+    expect(turn.locator(".explanation")).to_have_text("Counts customers where city is “Toro”.")
+    warnings = turn.get_by_role("list", name="Warnings")
+    expect(warnings).to_have_text("No row has the city “Toro”.")
+    assert warnings.bounding_box()["y"] < turn.locator("table").bounding_box()["y"]
+    model.sql = model.sql.replace("Toro", "Toronto")
+    press(turn, "How many customers are in Toronto?")
+    expect(page.locator(".turn").nth(1).locator("td")).to_have_text(["1"])
+
+    press(turn, "Fix")
+    turn.get_by_label("SQL").fill("SELECT COUNT(*) FROM customer WHERE city LIKE 'Toro%'")
+    press(turn, "Run")
+    press(turn, "Save as example")
+    expect(turn.locator(".badge")).to_have_text("Fixed")
+    expect(turn.locator(".explanation, .warnings, .choices")).to_have_count(0)
+
+
+def test_an_answer_names_only_the_source_that_it_has(page, site, monkeypatch):
+    turn = ask(page, "What tables are there?")
+    expect(turn.locator(".origin")).to_contain_text("DefinedListed from the catalog.")
+    expect(turn.get_by_role("button", name="Correct")).to_have_count(0)
+    reused = site.assistant.ask(BRAZIL)
+    doubts = {"explanation": MARKUP, "warnings": (MARKUP,), "choices": (MARKUP,)}
+    for fields, source in (
+        ({"origin": "defined"}, "DefinedComputed from the team's definitions."),
+        ({"origin": "generated"}, "GeneratedBuilt from an example."),
+        ({"origin": "declined", "sql": None, "reason": "Which?"}, "Declined"),
+    ):
+        answer = replace(reused, **fields, **doubts)
+        monkeypatch.setattr(site.assistant, "ask", lambda *_, answer=answer, **__: answer)
+        turn = ask(page, BRAZIL)
+        expect(turn.locator(".origin")).to_contain_text(source)
+        expect(turn.locator(".explanation, .warnings, .choices button")).to_have_text([MARKUP] * 3)
+    assert page.locator("main img").count() == 0
+
+
+def test_a_follow_up_builds_on_a_declined_or_cancelled_question(page, model):
+    ask(page, BRAZIL)
+    model.sql = "CANNOT ANSWER: It is not stored"
+    expect(ask(page, "Which cities are in Brazil?").locator(".badge")).to_have_text("Declined")
+    model.go.clear()
+    page.get_by_label("Your question").fill("and Canada?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".understood")).to_contain_text("Which cities are in Canada?")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    model.go.set()
+    turn = ask(page, "and Germany?")
+    expect(turn.locator(".understood")).to_contain_text("Which cities are in Germany?")
+
+    page.get_by_label("Your question").fill("why " * 10_000)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("the limit is")
+    expect(ask(page, BRAZIL).locator("td")).to_have_text(["2"])
 
 
 def test_steps_arrive_and_escape_cancels(page, site, model):

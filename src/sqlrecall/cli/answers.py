@@ -15,37 +15,61 @@ Printer = Callable[[str, str], None]
 
 
 def show(answer: Answer, asked: str) -> None:
-    """For a person: on stdout, but for warnings, which must be seen if that is redirected."""
+    """For a person, on stdout."""
     if answer.sql:
-        present.say(answer.sql, "cyan")
-        present.say()
+        if not is_listing(answer):
+            present.say(answer.sql, "cyan")
+            present.say()
         present.table(answer.columns, answer.rows, null="NULL")
         present.say("" if answer.rows else "No rows.\n")
-    annotate(answer, asked, present.say)
+    annotate(answer, asked, present.say, present.say_and_tell)
 
 
-def annotate(answer: Answer, asked: str, line: Printer) -> None:
-    """What a reader needs, beside the rows, to know how far to trust them."""
+def annotate(answer: Answer, asked: str, line: Printer, alert: Printer) -> None:
+    """What a reader needs, beside the rows, to know how far to trust them.
+
+    Doubts come last, next to the prompt, where many rows cannot scroll them away.
+    """
     if answer.question.split() != asked.split():
         line(f"Understood as: {answer.question}", "")
-    if answer.origin == "declined":
-        line(f"Declined: {answer.reason}", "yellow")
-    if answer.truncated:
-        line(f"Cut after {len(answer.rows):,} rows. For more, raise --max-rows.", "yellow")
-    for warning in answer.warnings:
-        present.tell(f"Warning: {warning}", "yellow")
-    if answer.example:
-        line(f"Reused example {answer.example.id}: {answer.example.question}", "dim")
-    if answer.model:
-        line(f"{'Written by' if answer.sql else 'The model was'} {answer.model}.", "dim")
+    if answer.explanation:
+        line(answer.explanation, "")
+    if origin := _origin(answer):
+        line(origin, "dim")
     for repair in answer.repairs:
-        line(f"Repaired: {repair}", "dim")
+        line(f"Repaired: {repair}" if answer.model else repair, "dim")
     for match in answer.matches:
         took = f'Took "{match.words}" as {_place(match.taken)}'
         if match.others:
             line(f"{took}; it could also be {' or '.join(map(_place, match.others))}.", "")
         else:
             line(f"{took}.", "dim")
+    if answer.origin == "declined":
+        line(f"Declined: {answer.reason}", "yellow")
+    if answer.truncated:
+        line(f"Cut after {len(answer.rows):,} rows. For more, raise --max-rows.", "yellow")
+    for warning in answer.warnings:
+        alert(f"Warning: {warning}", "bold black on yellow")
+    if answer.choices:
+        line("You could ask:", "bold")
+    for number, choice in enumerate(answer.choices, 1):
+        line(f"  {number}. {choice}", "")
+
+
+def is_listing(answer: Answer) -> bool:
+    """Whether the catalog gave the rows, so that the SQL only spells them out."""
+    return any(step.name == "catalog" for step in answer.trace)
+
+
+def _origin(answer: Answer) -> str | None:
+    if answer.origin == "declined":
+        return answer.model and f"The model was {answer.model}."
+    if answer.origin == "reused" and answer.example:
+        return f"Reused example {answer.example.id}: {answer.example.question}"
+    if answer.origin == "defined":
+        listed = is_listing(answer)
+        return "Listed from the catalog." if listed else "Computed from the team's definitions."
+    return f"Written by {answer.model}." if answer.model else "Built from an example."
 
 
 def explain(trace: list[Step], line: Printer) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,15 +14,18 @@ from sqlrecall.cli import answers, present
 from sqlrecall.cli.options import Format, open_assistant, with_settings
 from sqlrecall.errors import Error, InputError
 from sqlrecall.settings import Settings
+from sqlrecall.types import Step
 
 if TYPE_CHECKING:
     from sqlrecall.answer import Answer
     from sqlrecall.assistant import Assistant
 
 LOOP_HELP = (
-    "Ask a question, then follow it up. /save keeps the last answer as an example, "
-    "/explain shows its steps, /new forgets it, and /quit leaves."
+    "Ask a question, then follow it up, or type the number of one that is offered. /save keeps "
+    "the last answer as an example, /explain shows its steps, /new forgets it, and /quit leaves."
 )
+
+_CHOICE = re.compile(r"(\d\d?)[.。]?")  # a longer number, such as a year, is a follow-up
 
 
 @with_settings
@@ -53,26 +57,48 @@ class Conversation:
     sql_only: bool
     explain: bool
     last: Answer | None = None
+    last_question: str | None = None  # even one that was declined, stopped or failed
 
     def ask(self, question: str) -> bool:
         """Print the answer. False if another program was to read it, and there is nothing."""
         from sqlrecall.database.results import to_csv, to_json
 
-        answering = self.assistant.draft if self.sql_only else self.assistant.ask
-        earlier, self.last = self.last, None  # so that /save never keeps the wrong answer
-        self.last = answer = answering(question, after=earlier)
+        answer = self._answer(question)
         for_person = self.format == "table" and not self.sql_only
         if self.explain:
             answers.explain(answer.trace, present.say if for_person else present.tell)
         if for_person:
             answers.show(answer, question)
             return True
-        answers.annotate(answer, question, present.tell)
+        answers.annotate(answer, question, present.tell, present.tell)
         if self.format == "json":
             present.write(to_json(answer))
         elif answer.sql:
             present.write(answer.sql if self.sql_only else to_csv(answer))
         return self.format == "json" or answer.sql is not None
+
+    def _answer(self, typed: str) -> Answer:
+        from sqlrecall.question.words import clean_question
+
+        def follow(step: Step) -> None:
+            if step.name == "link":
+                self.last_question = step.details["question"]
+
+        choice = self._choice(typed)
+        earlier = None if choice else self.last_question
+        self.last = self.last_question = None  # so that /save never keeps the wrong answer
+        self.last_question = question = clean_question(choice or typed)
+        answering = self.assistant.draft if self.sql_only else self.assistant.ask
+        self.last = answering(question, after=earlier, on_step=follow)
+        return self.last
+
+    def _choice(self, typed: str) -> str | None:
+        """The question that the last answer offered under this number."""
+        if not (self.last and self.last.choices and (number := _CHOICE.fullmatch(typed))):
+            return None
+        if not 1 <= int(number[1]) <= len(self.last.choices):
+            raise InputError(f"There is no choice {number[1]}. Type one's number, or a question.")
+        return self.last.choices[int(number[1]) - 1]
 
     def loop(self) -> bool:
         """Take lines until the end of input. False if they were piped in and one failed."""
@@ -101,11 +127,13 @@ class Conversation:
 
     def _obey(self, command: str) -> None:
         if command == "/new":
-            self.last = None
+            self.last = self.last_question = None
         elif command not in ("/save", "/explain"):
             present.tell(LOOP_HELP)
         elif self.last and command == "/explain":
             answers.explain(self.last.trace, present.tell)
+        elif self.last and answers.is_listing(self.last):
+            raise InputError("A list from the catalog is not saved, since it would go out of date.")
         elif self.last and self.last.sql:
             example = self.assistant.examples.add(self.last.question, self.last.sql)
             present.tell(f"Saved as example {example.id}: {example.question}")

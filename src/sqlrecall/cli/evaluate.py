@@ -112,7 +112,9 @@ def _list_wrong(lines: list[Record], out: Path | None) -> None:
         present.say(f"{label} {line['id']}: {line['question']}", "bold")
         failure = line.get("error") or line.get("reason")
         why = line.get("why") if line["right"] is None else failure or line.get("why")
-        for name, text in (("gold", line["gold"]), ("got ", line.get("sql")), ("why ", why)):
+        warnings = (("warn", warning) for warning in line.get("warnings", ()))
+        compared = ("gold", line["gold"]), ("got ", line.get("sql"))
+        for name, text in (*compared, *warnings, ("why ", why)):
             if text:
                 present.say(f"  {name}  {text}")
     if len(shown) < len(wrong):
@@ -129,8 +131,10 @@ def _print_summary(summary: Record) -> None:
         rows.append(("Accuracy", "{accuracy}% ± {margin_95} (95% interval)"))
         if summary["compared_by_text"]:
             rows.append(("By text", "{compared_by_text:,}, as their database has no rows"))
-        reused = "{reused}%, {reused_right}% right" if summary["reused"] else "{reused}%"
-        rows.append(("Reused", reused))
+        rows.append(("Silently wrong", "{silently_wrong}%"))
+        for kind in ("reused", "defined", "warned"):
+            right = f", {summary[f'{kind}_right']}% right" if summary[kind] else ""
+            rows.append((kind.capitalize(), f"{summary[kind]}%{right}"))
         rows += [("Declined", "{declined}%"), ("Failed", "{failed}%")]
     else:
         rows.append(("Same skeleton", "{skeleton_at_1}% first, {skeleton_at_5}% in five"))
@@ -140,9 +144,9 @@ def _print_summary(summary: Record) -> None:
     if "prompt_tokens" in summary:
         rows.append(("Tokens", "{prompt_tokens:,} in prompts, {reply_tokens:,} in replies"))
     for label, wording in rows:
-        present.say(f"{label:<15}{wording.format_map(summary)}")
+        present.say(f"{label:<16}{wording.format_map(summary)}")
     if summary.get("models"):
-        present.say(f"{'Model':<15}{', '.join(summary['models'])}")
+        present.say(f"{'Model':<16}{', '.join(summary['models'])}")
 
 
 def _report_regressions(worse: list[Record]) -> None:

@@ -1,9 +1,10 @@
 """The terminal. Results go to `out`, all else to `err`, and users' text is never markup."""
 
+import os
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 
 import typer
@@ -43,6 +44,15 @@ def say(text: str = "", style: str = "") -> None:
 def tell(text: str = "", style: str = "") -> None:
     """A line of progress, advice or error, on stderr."""
     err.print(Text(printable(text), style), soft_wrap=True)
+
+
+def say_and_tell(text: str, style: str = "") -> None:
+    """A line that must be seen whichever stream is read, and once if they lead to one place."""
+    say(text, style)
+    with suppress(OSError):  # a stream need not be a file
+        if os.path.sameopenfile(out.file.fileno(), err.file.fileno()):
+            return
+    tell(text, style)
 
 
 def fail(error: Exception) -> None:

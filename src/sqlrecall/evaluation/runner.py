@@ -104,7 +104,8 @@ def score(
         verdict = judge(workspace.assistant(case.db_id).database).verdict(
             case.sql, sql if isinstance(sql, str) else None, declined
         )
-        lines.append(_heading(case) | {"sql": sql, "origin": origin} | verdict)
+        line = {"sql": sql, "origin": origin, "warned": given.get("warned") is True}
+        lines.append(_heading(case) | line | verdict)
     return lines
 
 
@@ -135,7 +136,8 @@ def _run(
 
 
 def _heading(case: Case) -> Record:
-    return {"id": case.id, "db_id": case.db_id, "question": case.question, "gold": case.sql}
+    heading = {"id": case.id, "db_id": case.db_id, "question": case.question, "gold": case.sql}
+    return heading | ({"after": case.after} if case.after else {})
 
 
 def _warm(workspace: Workspace, recall_only: bool) -> None:

@@ -36,19 +36,27 @@ def regressions(lines: Sequence[Record], baseline: Sequence[Record]) -> list[Rec
 
 
 def _key(line: Record) -> str:
-    return repr((line.get("db_id"), line["question"], line.get("gold")))
+    return repr((line.get("db_id"), line["question"], line.get("after"), line.get("gold")))
 
 
 def _answers(lines: list[Record]) -> Record:
     def having(origin: str) -> list[Record]:
         return [line for line in lines if line["origin"] == origin]
 
-    right, reused = sum(line["right"] for line in lines), having("reused")
+    right = sum(line["right"] for line in lines)
+    reused, defined = having("reused"), having("defined")
+    warned = [line for line in lines if line.get("warned")]
+    unwarned = [line for line in lines if line["sql"] and not line.get("warned")]
     return {
         "accuracy": _percent(right, len(lines)),
         "margin_95": _margin(right, len(lines)),
         "reused": _percent(len(reused), len(lines)),
         "reused_right": _percent(sum(line["right"] for line in reused), len(reused)),
+        "defined": _percent(len(defined), len(lines)),
+        "defined_right": _percent(sum(line["right"] for line in defined), len(defined)),
+        "warned": _percent(len(warned), len(lines)),
+        "warned_right": _percent(sum(line["right"] for line in warned), len(warned)),
+        "silently_wrong": _percent(sum(not line["right"] for line in unwarned), len(lines)),
         "declined": _percent(len(having("declined")), len(lines)),
         "failed": _percent(len(having("failed")), len(lines)),
         "compared_by_text": sum(line.get("by") == "text" for line in lines),

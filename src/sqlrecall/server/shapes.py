@@ -28,7 +28,9 @@ class Question(Shape):
 
 
 class Ask(Question):
-    after: Text | None = Field(None, description="The last answer's question, for a follow-up.")
+    after: Text | None = Field(
+        None, description="For a follow-up: the last question in full, whatever became of it."
+    )
 
 
 class Query(Shape):
@@ -98,27 +100,38 @@ class Session(Shape):
     model: str | None
 
 
-class Rows(Shape):
+class UntypedRows(Shape):
     columns: list[str]
-    types: list[ColumnType] = Field(description="exact: integers and decimals, with every digit.")
     rows: list[list[Any]]
     truncated: bool
     warnings: list[str] = Field(description="Reasons to doubt these rows. Show them.")
+
+
+class Rows(UntypedRows):
+    types: list[ColumnType] = Field(description="exact: integers and decimals, with every digit.")
 
 
 class ReusedExample(Pair):
     id: int
 
 
-class Answer(Rows):
-    question: str
-    origin: Origin
+class AgentAnswer(UntypedRows):
+    question: str = Field(description="In full, where a follow-up was asked.")
+    origin: Origin = Field(
+        description="reused: from a confirmed example. defined: from the team's definitions or "
+        "the catalog. generated: new SQL, to be checked. declined: no SQL; see `reason`."
+    )
     sql: str | None
+    explanation: str = Field(description="What the SQL computes, in the question's language.")
+    choices: list[str] = Field(description="Whole questions to offer instead, even if declined.")
     reason: str | None
-    model: str | None
-    example: ReusedExample | None
+    model: str | None = Field(description="The model that wrote the SQL, or gave none, if any.")
+    example: ReusedExample | None = Field(description="The one that was reused or adapted.")
     repairs: list[str]
     matches: list[Match]
+
+
+class Answer(AgentAnswer, Rows):
     trace: list[Step]
 
 

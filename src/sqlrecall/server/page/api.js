@@ -62,7 +62,10 @@ export async function ask(question, after, onStep, signal) {
   for await (const { name, data } of serverSentEvents(response)) {
     if (name === "step") onStep(parseExactly(data));
     if (name === "answer") return parseExactly(data);
-    if (name === "error") throw new Error(JSON.parse(data).detail);
+    if (name === "error") {
+      const { detail, status } = JSON.parse(data);
+      throw Object.assign(new Error(detail), { status });
+    }
   }
   throw unreachable();
 }

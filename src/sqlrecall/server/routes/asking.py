@@ -35,7 +35,21 @@ async def ask(body: shapes.Ask, request: Request, person: Anyone) -> Response:
     return Response(text, media_type="application/json")
 
 
-@router.post("/ask/stream", response_class=EventSourceResponse)
+def _event(name: str, shape: str) -> dict[str, object]:
+    """An event's schema. FastAPI would only state one shape for all of a stream's events."""
+    content = {"$ref": f"#/components/schemas/{shape}"}
+    data = {"contentMediaType": "application/json", "contentSchema": content}
+    return {"required": ["event", "data"], "properties": {"event": {"const": name}, "data": data}}
+
+
+_EVENTS = [_event("step", "Step"), _event("answer", "Answer"), _event("error", "Problem")]
+
+
+@router.post(
+    "/ask/stream",
+    response_class=EventSourceResponse,
+    responses={200: {"content": {"text/event-stream": {"itemSchema": {"oneOf": _EVENTS}}}}},
+)
 async def ask_with_steps(
     body: shapes.Ask, request: Request, person: Anyone
 ) -> AsyncIterator[ServerSentEvent]:

@@ -1,4 +1,4 @@
-// One answer: where it came from, its rows, and the buttons that teach the library.
+// One answer: where it came from, what it computes, any doubts, its rows, and the buttons that teach the library.
 
 import { call, download, session } from "../api.js";
 import { badge, button, disclosure, fill, h } from "../dom.js";
@@ -11,12 +11,20 @@ import { resultTable, rowCount, warningList } from "./table.js";
 import { correctionOffer, tellReplaced } from "./versions.js";
 import { whyTheseExamples } from "./why.js";
 
+/** Whether the catalog gave the rows. Its SQL only spells them out, and would go stale as an example. */
+const isListing = (answer) => answer.trace.some((step) => step.name === "catalog");
+
 function origin(answer) {
   if (answer.origin === "fixed") return [badge(t("Fixed"), "good"), t("You wrote this SQL.")];
   if (answer.origin === "declined") return [badge(t("Declined"), "warn")];
   if (answer.origin === "reused") {
     return [badge(t("Reused"), "good"), t("From the confirmed example “{0}”", answer.example.question)];
   }
+  if (answer.origin === "defined") {
+    return [badge(t("Defined"), "good"),
+      isListing(answer) ? t("Listed from the catalog.") : t("Computed from the team's definitions.")];
+  }
+  if (!answer.model) return [badge(t("Generated"), "info"), t("Built from an example. Check it before you rely on it.")];
   return [badge(answer.repairs.length ? t("Repaired") : t("Generated"), "info"),
     t("Written by {0}. Check it before you rely on it.", answer.model)];
 }
@@ -38,6 +46,12 @@ function matchLine({ words, taken, others }, question, ask) {
     others.length > 0 && [" ", t("Or did you mean"), others.map((other) => [" ", offer(other)])]);
 }
 
+function choiceButtons(choices, ask) {
+  const title = t("You could ask:");
+  return choices.length > 0 && h("div.choices", { role: "group", ariaLabel: title },
+    h("span.muted", title), choices.map((choice) => button(choice, () => ask(choice))));
+}
+
 export function answerCard(turn, ask) {
   const card = h("div.card.answer.stack");
 
@@ -46,7 +60,7 @@ export function answerCard(turn, ask) {
     turn.offer = correctionOffer(turn.saved);
     tellReplaced("examples", turn.saved);
     if (result) {
-      turn.answer = { ...turn.answer, ...pair, ...result, origin: "fixed", matches: [], repairs: [], trace: [] };
+      turn.answer = { ...pair, ...result, origin: "fixed", choices: [], matches: [], repairs: [], trace: [] };
     }
     draw();
     card.querySelector(".saved").focus();
@@ -66,21 +80,25 @@ export function answerCard(turn, ask) {
     const { answer } = turn;
     const { question, sql, matches, repairs } = answer;
     const [mark, source] = origin(answer);
+    const listing = isListing(answer);
     const seconds = answer.trace.reduce((sum, step) => sum + Number(step.seconds), 0);
     const file = (label, format) => button(label, () => download("POST", "download", { sql, format }), "quiet");
     fill(card,
       h("div.origin", mark, h("span.muted", source), seconds > 0 && h("span.muted.time", durationText(seconds))),
+      answer.explanation && h("p.explanation", answer.explanation),
       matches.length + repairs.length > 0 && h("ul.remarks",
         matches.map((match) => matchLine(match, question, ask)),
-        repairs.map((repair) => h("li", t("Repair: {0}", repair)))),
+        repairs.map((repair) => h("li", answer.model ? t("Repair: {0}", repair) : repair))),
       warningList(answer.warnings),
+      !sql && h("p", answer.reason),
+      choiceButtons(answer.choices, ask),
       // Said before the chart, which would otherwise pass for the whole answer.
-      sql ? [answer.truncated && rowCount(answer), chart(answer), resultTable(answer)] : h("p", answer.reason),
-      h("div.row.spread", verdict(answer),
+      sql && [answer.truncated && rowCount(answer), !listing && chart(answer), resultTable(answer)],
+      h("div.row.spread", !listing && verdict(answer),
         sql && h("div.row", !answer.truncated && rowCount(answer), file("CSV", "csv"), file("Excel", "xlsx"))),
       turn.offer,
       h("div.more",
-        sql && disclosure("SQL", () => sqlBlock(sql)),
+        sql && !listing && disclosure("SQL", () => sqlBlock(sql)),
         answer.origin === "generated" && disclosure(t("Why these examples"), () => whyTheseExamples(question)),
         answer.trace.length > 0 && disclosure(t("Steps"), () => trace(answer.trace))));
   }

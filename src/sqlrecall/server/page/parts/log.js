@@ -9,6 +9,7 @@ export const timeStamp = (iso) =>
 export function outcomeBadge(outcome) {
   const badges = {
     reused: [t("Reused"), "good"],
+    defined: [t("Defined"), "good"],
     generated: [t("Generated"), "info"],
     declined: [t("Declined"), "warn"],
     refused: [t("Refused"), "warn"],

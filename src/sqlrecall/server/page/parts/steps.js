@@ -9,6 +9,7 @@ function stepLabel({ name, details }) {
     "follow-up": t("Read it with the last question"),
     link: t("Matched words to the database"),
     reuse: t("Looked for a confirmed example"),
+    catalog: t("Looked in the catalog"),
     screen: t("Checked that the data can answer"),
     queue: t("Waiting for the model, behind {0} questions", details.ahead),
     analyse: t("Worked out the question's shape"),

@@ -14,6 +14,16 @@ const input = h("textarea", { rows: 1, onkeydown: submitOnEnter });
 input.dataset.focus = "";
 
 const running = () => turns.find((turn) => turn.controller);
+const stepOf = (turn, name) => turn.steps.find((step) => step.name === name)?.details;
+
+/** What a follow-up builds on: the last question in full, even if declined, cancelled or failed. */
+function lastQuestion() {
+  const turn = turns.at(-1);
+  if (!turn) return null;
+  // Text that the server refused to read would be refused again as `after`.
+  const unreadable = [413, 422].includes(turn.error?.status);
+  return turn.answer?.question ?? stepOf(turn, "link")?.question ?? (unreadable ? null : turn.question);
+}
 
 export function askView() {
   input.ariaLabel = t("Your question");
@@ -39,7 +49,7 @@ function submit(event) {
   const question = input.value.trim();
   if (!question || running()) return;
   input.value = "";
-  ask(question, turns.findLast((turn) => turn.answer?.sql)?.answer.question);
+  ask(question, lastQuestion());
 }
 
 async function ask(question, after) {
@@ -57,7 +67,7 @@ async function ask(question, after) {
   try {
     turn.answer = await api.ask(question, after, onStep, controller.signal);
   } catch (error) {
-    if (!controller.signal.aborted) turn.error = error.message;
+    if (!controller.signal.aborted) turn.error = error;
   }
   turn.controller = null;
   drawTurn(turn);
@@ -88,9 +98,8 @@ function drawComposer() {
 }
 
 function drawTurn(turn) {
-  const stepNamed = (name) => turn.steps.find((step) => step.name === name)?.details;
-  const understood = stepNamed("link")?.question;
-  const completed = understood && stepNamed("follow-up") && understood !== stepNamed("follow-up").asked;
+  const [understood, followUp] = [stepOf(turn, "link")?.question, stepOf(turn, "follow-up")];
+  const completed = understood && followUp && understood !== followUp.asked;
   fill(turn.node,
     h("h2", turn.question),
     completed && h("p.understood", h("span.muted", t("Understood as")), " ", understood),
@@ -101,7 +110,7 @@ function outcome(turn) {
   if (turn.controller) return progress(turn.steps);
   if (turn.answer) return answerCard(turn, askAfresh);
   return h("div.card.row.spread",
-    turn.error ? problem(turn.error) : h("p.muted", t("Cancelled.")),
+    turn.error ? problem(turn.error.message) : h("p.muted", t("Cancelled.")),
     button(t("Try again"), () => ask(turn.question, turn.after)));
 }
 
@@ -115,7 +124,7 @@ function welcome() {
     h("h1", t("What would you like to know?")),
     h("p.muted", model
       ? t("Ask the {0} database in English or Chinese. New questions are answered by {1}.", database, model)
-      : t("Ask the {0} database in English or Chinese. Answers come from confirmed examples only.", database)),
+      : t("Ask the {0} database in English or Chinese. Answers come only from confirmed examples and the team's definitions.", database)),
     suggestions);
 }
 
