@@ -68,16 +68,16 @@ def enforce_in_place(tree: exp.Query, definitions: Definitions, database: Databa
         return Enforced(tree)
     sources = Sources(tree, database)
     rules = {table.name: _rules(table, definitions, database) for _, table in sources.stored}
-    readings, own = _readings(sources, rules)
+    scans, own = _scans(sources, rules)
     columns = [column for column in tree.find_all(exp.Column) if id(column) not in own]
-    interests = [pair for reading in readings for pair in reading.interests(columns)]
-    added = [found for reading in readings for found in reading.complete()]
+    interests = [pair for scan in scans for pair in scan.interests(columns)]
+    added = [found for scan in scans for found in scan.complete()]
     contradicted = [found for found, interest in interests if interest == "contradicts"]
-    contradicted += [found for reading in readings for found in reading.rules.contradicted]
-    unenforced = [Unenforced(r.table.name, found) for r in readings for found in r.rules.unenforced]
+    contradicted += [found for scan in scans for found in scan.rules.contradicted]
+    unenforced = [Unenforced(r.table.name, found) for r in scans for found in r.rules.unenforced]
     return Enforced(
         tree,
-        tuple(dict.fromkeys(found for reading in readings for found in reading.holding())),
+        tuple(dict.fromkeys(found for scan in scans for found in scan.holding())),
         tuple(dict.fromkeys(added)),
         tuple(dict.fromkeys(contradicted)),
         tuple(dict.fromkeys(found for found, _ in interests if found not in contradicted)),
@@ -85,16 +85,16 @@ def enforce_in_place(tree: exp.Query, definitions: Definitions, database: Databa
     )
 
 
-def _readings(sources: Sources, rules: dict[str, _Rules]) -> tuple[list["_Reading"], set[int]]:
+def _scans(sources: Sources, rules: dict[str, _Rules]) -> tuple[list["_Scan"], set[int]]:
     """Where filters apply, and the ids of the nodes that state them."""
-    readings = [
-        _Reading(node, table, rules[table.name], sources)
+    scans = [
+        _Scan(node, table, rules[table.name], sources)
         for node, table in sources.stored
         if rules[table.name] != _Rules()
     ]
     # A filter's own subquery, as in NOT IN (SELECT id FROM tests), must see what it hides.
-    own = {id(node) for reading in readings for part in reading.stated for node in part.walk()}
-    return [reading for reading in readings if id(reading.node) not in own], own
+    own = {id(node) for scan in scans for part in scan.stated for node in part.walk()}
+    return [scan for scan in scans if id(scan.node) not in own], own
 
 
 def _rules(
@@ -121,12 +121,12 @@ def _inherit(
         return
     tree, sources = definition
     inner = {t.name: _rules(t, definitions, database, within) for _, t in sources.stored}
-    for reading in _readings(sources, inner)[0]:
-        missing, passed = reading.missing(), reading.passed_by(view, tree)
-        rules.unenforced += reading.rules.unenforced
-        rules.built_in += reading.rules.built_in
-        rules.contradicted += reading.contradicted() if passed else ()
-        for found, origins in reading.rules.conditions.items():
+    for scan in _scans(sources, inner)[0]:
+        missing, passed = scan.missing(), scan.passed_by(view, tree)
+        rules.unenforced += scan.rules.unenforced
+        rules.built_in += scan.rules.built_in
+        rules.contradicted += scan.contradicted() if passed else ()
+        for found, origins in scan.rules.conditions.items():
             if found not in missing:
                 rules.built_in += origins
             elif condition := restated(found, missing[found], view, passed, database):
@@ -135,7 +135,7 @@ def _inherit(
                 rules.unenforced += origins
 
 
-class _Reading:
+class _Scan:
     """One place where a query reads a filtered table."""
 
     def __init__(self, node: exp.Table, table: Table, rules: _Rules, sources: Sources) -> None:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sqlrecall.database.engines.data_files.readings import KINDS, SIGNS, Reading
+from sqlrecall.database.engines.data_files.cell_formats import KINDS, SIGNS, CellFormat
 from sqlrecall.database.engines.data_files.source import Source
 from sqlrecall.database.notices import Notice
 from sqlrecall.errors import InputError
@@ -28,7 +28,7 @@ class Column:
         self._connection, self._source, self._number, self.title = connection, source, number, title
         self._cell, self._distinct = f"c{number}", f"distinct_{number}"
         self.notices: list[Notice] = []
-        self.readings: list[Reading] = []  # that fit every value; with none, the column is text
+        self.formats: list[CellFormat] = []  # that fit every value; with none, the column is text
         self._kind = self._likeliest_kind()
         if self._kind:
             both = KINDS[self._kind][0].of("cell"), KINDS[self._kind][-1].of("cell")
@@ -37,21 +37,21 @@ class Column:
                 f"{both[1]} AS other, coalesce(one, other) AS value FROM (SELECT {self._cell} AS "
                 "cell, min(line) AS line, count() AS n FROM temp.cells WHERE cell <> '' GROUP BY 1)"
             )
-            self.readings = [] if self._is_text() else self._fitting_readings()
+            self.formats = [] if self._is_text() else self._fitting_formats()
 
     def typed(self, conventions: set[str]) -> str:
         """The column's value. `conventions` are those that the sheet's other columns prove."""
-        if not self.readings:
+        if not self.formats:
             return self._cell
-        shown = [reading for reading in self.readings if reading.convention in conventions]
-        reading, *rivals = shown if len(shown) == 1 else self.readings
-        for rival in rivals:
-            self._refuse("one <> other", f"can be read with {reading} or with {rival}")
-        if reading is not KINDS[self._kind][0]:
+        shown = [format for format in self.formats if format.convention in conventions]
+        format, *others = shown if len(shown) == 1 else self.formats
+        for other in others:
+            self._refuse("one <> other", f"can be read with {format} or with {other}")
+        if format is not KINDS[self._kind][0]:
             self._connection.execute(f"UPDATE {self._distinct} SET value = other")
         self._tell("value IS NULL", f"is not a {self._kind}, and was read as NULL", counted=True)
         cast = {"number": self._as_number, "date": self._as_date}.get(self._kind, str)
-        return cast(reading.of(self._cell))
+        return cast(format.of(self._cell))
 
     def _likeliest_kind(self) -> str:
         """By the first cells, since it is slow to try each kind on all."""
@@ -61,7 +61,7 @@ class Column:
             r"count(*), bool_or(regexp_matches(cell, '[\d０-９]'))", sample
         )
         for kind in KINDS if has_digits else ["truth value"]:
-            value = f"coalesce({', '.join(reading.of('cell') for reading in KINDS[kind])})"
+            value = f"coalesce({', '.join(format.of('cell') for format in KINDS[kind])})"
             if 4 * self._ask(f"count({value})", sample)[0] >= max(size, 1):
                 return kind
         return ""
@@ -94,14 +94,14 @@ class Column:
         other = f"IF({_SIGN} = '', {bare}, {_SIGN} <> '{sign}')"
         return bool(sign) and self._stay_text(other, f"is not in {sign}, as others are")
 
-    def _fitting_readings(self) -> list[Reading]:
-        readings = KINDS[self._kind]
+    def _fitting_formats(self) -> list[CellFormat]:
+        formats = KINDS[self._kind]
         values, *counts = self._ask("count(value), count(one), count(other)")
         if values not in counts:
             rare = counts.index(min(counts))
-            clash = f"has {readings[rare]}, but others have {readings[1 - rare]}"
+            clash = f"has {formats[rare]}, but others have {formats[1 - rare]}"
             self._refuse(f"value IS NOT NULL AND {('other', 'one')[rare]} IS NULL", clash)
-        return [reading for reading, n in zip(readings, counts, strict=False) if n == values]
+        return [format for format, n in zip(formats, counts, strict=False) if n == values]
 
     def _as_number(self, value: str) -> str:
         scale, is_float, has_tenths = self._ask(

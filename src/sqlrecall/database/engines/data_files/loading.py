@@ -94,7 +94,7 @@ def _load(instance: Any, source: Source) -> list[Notice]:
         Column(instance, source, n, t) for n, t in enumerate(titles) if header[n] or filled[n]
     ]
     # A column that can be read in only one way shows the file's convention.
-    shown = {column.readings[0].convention for column in columns if len(column.readings) == 1}
+    shown = {column.formats[0].convention for column in columns if len(column.formats) == 1}
     if source.separator in (",", "") and "a decimal comma" not in shown:
         shown.add("a decimal point")
     listed = ", ".join(f"{c.typed(shown)} AS {identifier(c.title)}" for c in columns)

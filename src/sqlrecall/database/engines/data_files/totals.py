@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sqlrecall.database.engines.data_files.readings import NUMBERS
+from sqlrecall.database.engines.data_files.cell_formats import NUMBERS
 from sqlrecall.database.engines.data_files.source import Source
 
 _TOTAL = r"(totals?|sum|summe|gesamt|汇总)"
@@ -43,8 +43,8 @@ def remove_totals(connection: Any, source: Source, width: int) -> None:
     }
     columns = {n for row in marked for n, c in enumerate(row[2:-1]) if c and re.search(r"\d", c)}
     totals: list[int] = []
-    for reading in NUMBERS if columns else ():  # the file's decimal mark is not yet known
-        amounts = "".join(f", TRY_CAST({reading.of(f'c{n}')} AS DOUBLE)" for n in columns)
+    for format in NUMBERS if columns else ():  # the file's decimal mark is not yet known
+        amounts = "".join(f", TRY_CAST({format.of(f'c{n}')} AS DOUBLE)" for n in columns)
         arrays = connection.execute(f"SELECT line{amounts} FROM temp.cells").fetchnumpy()
         lines, *values = (np.ma.filled(array.astype(float), np.nan) for array in arrays.values())
         totals = max(totals, list(_proven(labels, lines, np.column_stack(values))), key=len)

@@ -18,7 +18,7 @@ _PLAIN_DATES = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class CellFormat:
     convention: str
     sql: str  # NULL where the cell does not fit
 
@@ -29,7 +29,7 @@ class Reading:
         return self.sql.replace("@", cell)
 
 
-def _number(convention: str, mark: str, groups: str) -> Reading:
+def _number(convention: str, mark: str, groups: str) -> CellFormat:
     groups += r"\pZ''’"
     # A leading zero or plus, or more digits than an integer holds, marks a code.
     whole = rf"(0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}([{groups}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}\.\d+)"
@@ -38,7 +38,7 @@ def _number(convention: str, mark: str, groups: str) -> Reading:
     digits = f"replace(regexp_replace({_BARE}, '[{groups}]', '', 'g'), ',', '.')"
     # Most cells are plain in this spelling or in the other, and need none of the slow rewriting.
     plain = r"(?i)-?inf(inity)?|-?(0|[1-9]\d{0,17})" + (r"(\.\d+)?" if mark == "." else "")
-    return Reading(
+    return CellFormat(
         convention,
         f"CASE WHEN regexp_full_match(@, '{plain}') THEN @ "
         rf"WHEN regexp_full_match(@, '-?\d+[{groups[0]}]\d\d?') THEN NULL "
@@ -46,7 +46,7 @@ def _number(convention: str, mark: str, groups: str) -> Reading:
     )
 
 
-def _date(convention: str, start: str) -> Reading:
+def _date(convention: str, start: str) -> CellFormat:
     ordered = tuple(f"{start}/%{year}".replace("/", mark) for mark in "/-" for year in "yY")
     shapes = _PLAIN_DATES | {r"\d\d?[-/]\d\d?[-/](\d\d|\d{4})( |$)": ordered}
     cases = (
@@ -54,7 +54,7 @@ def _date(convention: str, start: str) -> Reading:
         rf"regexp_replace(@, '(\d)T(\d)', '\1 \2'), {[d + c for d in dates for c in _CLOCKS]})"
         for shape, dates in shapes.items()
     )
-    return Reading(convention, f"CASE {' '.join(cases)} END")
+    return CellFormat(convention, f"CASE {' '.join(cases)} END")
 
 
 NUMBERS = (_number("a decimal point", ".", ","), _number("a decimal comma", ",", "."))
@@ -63,6 +63,6 @@ _ZONED = r"regexp_matches(@, ':\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$')"
 KINDS = {
     "number": NUMBERS,
     "date": DATES,
-    "time with a zone": (Reading("", f"IF({_ZONED}, TRY_CAST(@ AS TIMESTAMPTZ), NULL)"),),
-    "truth value": (Reading("", "IF(lower(@) IN ('true', 'false'), lower(@) = 'true', NULL)"),),
+    "time with a zone": (CellFormat("", f"IF({_ZONED}, TRY_CAST(@ AS TIMESTAMPTZ), NULL)"),),
+    "truth value": (CellFormat("", "IF(lower(@) IN ('true', 'false'), lower(@) = 'true', NULL)"),),
 }
