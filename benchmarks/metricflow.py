@@ -17,8 +17,8 @@ from typing import Any
 
 import sqlrecall
 from benchmarks.peers.environment import WORK, run_with_peers
-from sqlrecall.metrics import Condition, Field, MetricBuilder, MetricRequest, TimeGrain
-from sqlrecall.sql.times import Calendar, Period
+from sqlrecall.metrics import ColumnTest, Field, MetricBuilder, MetricRequest, TimeGrain
+from sqlrecall.sql.times import Calendar, TimeRange
 
 PROJECT = Path(__file__).with_name("peers") / "dbt_project"
 REGION, SEGMENT = Field("customers", "region"), Field("customers", "seg")
@@ -40,19 +40,21 @@ FAMILIES = [
     ),
 ]
 CONDITIONS = {
-    Condition(REGION, "in", ("Asia", "Europe")): "{0} IN ('Asia', 'Europe')",
-    Condition(REGION, "=", ("Europe",), negated=True): "{0} IS DISTINCT FROM 'Europe'",
-    Condition(SEGMENT, "=", ("small",)): "{0} = 'small'",
-    Condition(STATUS, "=", ("paid",)): "{0} = 'paid'",
-    Condition(CHANNEL, "in", ("shop", "phone"), True): "COALESCE({0}, '') NOT IN ('shop', 'phone')",
-    Condition(CHANNEL, "is null", negated=True): "{0} IS NOT NULL",
-    Condition(CATEGORY, "starts with", ("to",)): "{0} LIKE 'to%'",
+    ColumnTest(REGION, "in", ("Asia", "Europe")): "{0} IN ('Asia', 'Europe')",
+    ColumnTest(REGION, "=", ("Europe",), negated=True): "{0} IS DISTINCT FROM 'Europe'",
+    ColumnTest(SEGMENT, "=", ("small",)): "{0} = 'small'",
+    ColumnTest(STATUS, "=", ("paid",)): "{0} = 'paid'",
+    ColumnTest(
+        CHANNEL, "in", ("shop", "phone"), True
+    ): "COALESCE({0}, '') NOT IN ('shop', 'phone')",
+    ColumnTest(CHANNEL, "is null", negated=True): "{0} IS NOT NULL",
+    ColumnTest(CATEGORY, "starts with", ("to",)): "{0} LIKE 'to%'",
 }
 GRAINS = [None, None, "day", "week", "month", "quarter", "year"]
 PERIODS = [
     None,
-    Period(date(2025, 1, 1), date(2026, 1, 1)),
-    Period(date(2024, 2, 29), date(2024, 7, 4)),
+    TimeRange(date(2025, 1, 1), date(2026, 1, 1)),
+    TimeRange(date(2024, 2, 29), date(2024, 7, 4)),
 ]
 
 

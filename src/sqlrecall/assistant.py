@@ -20,6 +20,7 @@ from sqlrecall.errors import DeclinedError, SettingsError
 from sqlrecall.generation.screening import screen
 from sqlrecall.generation.writer import Writer
 from sqlrecall.library import Library, open_library
+from sqlrecall.metrics.answering import MetricAnswerer
 from sqlrecall.models import Models
 from sqlrecall.question.follow_ups import complete_follow_up
 from sqlrecall.question.languages import say
@@ -30,7 +31,9 @@ from sqlrecall.question.words import clean_question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.recaller import Recaller
 from sqlrecall.reuse import Reuser
+from sqlrecall.reuse.stretching import stretch
 from sqlrecall.settings import Settings, load_settings
+from sqlrecall.sql.times import Calendar
 from sqlrecall.types import Example, Recalled, Step, Trace
 
 Turn = AbstractContextManager[object]
@@ -66,6 +69,8 @@ class Assistant:
         self.examples = Examples(self.library, self.database, self.parser, settings, self.models)
         self.notes = Notes(self.library, self.database, self.knowledge)
         self._reuser = Reuser(self.library, self.database)
+        calendar = Calendar.of(settings)
+        self._answerer = MetricAnswerer(self.database, self.library, self.knowledge, calendar)
         self._writer = Writer(settings)
 
     def ask(
@@ -111,7 +116,7 @@ class Assistant:
         trace = Trace()
         asked = self._read(question, None, trace)
         draft = self._reuser.find(self.context_for(asked, may_run=False), trace)
-        return Answer.of(asked.text, draft, trace) if draft else None
+        return Answer.of(asked.text, draft, trace) if draft and draft.sql else None
 
     def to_sql(self, question: str) -> str:
         answer = self.draft(question)
@@ -162,35 +167,42 @@ class Assistant:
     def _draft(
         self, question: Question, trace: Trace, execute: bool, turn: Turn = NO_QUEUE
     ) -> Draft:
-        context, examples = (
-            self.context_for(question, execute),
-            self.library.examples(self.database.name),
-        )
-        draft = (
-            (self._reuser.find(context, trace) if self.settings.reuse else None)
-            or answer_from_catalog(context, filter(self.may_show, examples), trace)
-            or screen(context, examples, self.settings.decline, trace)
-            or self._generate(context, trace, turn)
-        )
-        return finish(draft, context)
+        context = self.context_for(question, execute)
+        known = self._without_model(context, trace)
+        if known and not (known.is_open and self.models.writer):
+            return finish(known, context)
+        examples = self.library.examples(self.database.name)
+        draft = screen(context, examples, self.settings.decline, trace)
+        return finish(draft or self._generate(context, trace, turn), context)
+
+    def _without_model(self, context: Context, trace: Trace) -> Draft | None:
+        reused = self._reuser.find(context, trace) if self.settings.reuse else None
+        if reused and reused.sql:
+            return reused
+        examples = filter(self.may_show, self.library.examples(self.database.name))
+        if listed := answer_from_catalog(context, examples, trace):
+            return listed
+        defined = self._answerer.answer(context, trace)
+        # A team's metric outranks an example, which outranks a plain count of a table.
+        if defined and context.metrics and not defined.is_open:
+            return defined
+        if reused or not self.settings.reuse:
+            return reused or defined
+        return stretch(self._reuser.index(context), context, self._answerer, trace) or defined
 
     def _generate(self, context: Context, trace: Trace, turn: Turn) -> Draft:
-        question = context.question
         if self.models.writer is None:
-            examples = self.library.examples(self.database.name)
-            same = (
-                e for e in examples if e.flag and e.question.casefold() == question.text.casefold()
-            )
-            flag = next((example.flag for example in same if self.may_show(example)), None)
-            return Draft(
-                "declined",
-                reason=say(
-                    question.language, "reasons.flagged" if flag else "reasons.no_model", flag=flag
-                ),
-            )
+            return self._why_no_answer(context.question)
         with turn:
-            analysis, recalled = self._recall(question, trace)
+            analysis, recalled = self._recall(context.question, trace)
             return self._writer.write(self.models.writer, context, analysis, recalled, trace)
+
+    def _why_no_answer(self, question: Question) -> Draft:
+        examples = self.library.examples(self.database.name)
+        same = (e for e in examples if e.flag and e.question.casefold() == question.text.casefold())
+        flag = next((example.flag for example in same if self.may_show(example)), None)
+        key = "reasons.flagged" if flag else "reasons.no_model"
+        return Draft("declined", reason=say(question.language, key, flag=flag))
 
     def _recall(self, asked: Question, trace: Trace) -> tuple[Analysis, list[Recalled]]:
         self.examples.update_outlines()

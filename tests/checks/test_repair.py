@@ -10,6 +10,7 @@ from sqlglot import exp
 import sqlrecall
 from sqlrecall.checks.review import review
 from sqlrecall.errors import QueryError
+from tests.database.conftest import make_site
 from tests.servers import administer, postgres_url  # noqa: F401
 
 BLOCKS = (Path(__file__).parent / "fixtures" / "repairs.sql").read_text("utf-8").split("\n\n")
@@ -124,3 +125,11 @@ def test_clauses_out_of_order_are_not_called_a_translation(context):
     mended = review(sql, context)
     assert context.database.run(mended.sql).rows == [("Chloe Roy",)]
     assert [finding.key for finding in mended.repairs] == ["repairs.own_syntax"]
+
+
+def test_a_table_named_like_a_function_is_still_the_table(tmp_path):
+    with make_site("postgres", tmp_path) as site:
+        site.change('CREATE TABLE "user" (id INT); INSERT INTO "user" VALUES (1), (2), (3);')
+        options = {"library": ":memory:", "model": lambda _: "SELECT COUNT(*) FROM user"}
+        with sqlrecall.connect(site.target, **options) as users:
+            assert users.ask("How many users are there?").rows == [(3,)]

@@ -181,7 +181,7 @@ def test_doctor_reports_each_part_and_fails_on_a_problem(shop):
 
 def test_the_demo_reuses_and_declines_and_leaves_the_user_s_library_alone():
     result = run("demo", "--model", "none", "--library", "mine.sqlrecall")
-    assert result.stdout.count("Reused example") == 3
+    assert result.stdout.count("Reused example") == 4
     assert "only reads" in result.stdout
     assert not Path("mine.sqlrecall").exists()
 

@@ -8,11 +8,11 @@ import yaml
 
 import sqlrecall
 from sqlrecall.metrics import MetricBuilder, MetricRequest
-from sqlrecall.sql.times import Calendar, Period
+from sqlrecall.sql.times import Calendar, TimeRange
 from sqlrecall.types import Target
 from tests.definitions.conftest import SHOP
 
-APRIL = Period(date(2024, 4, 1), date(2024, 5, 1))
+APRIL = TimeRange(date(2024, 4, 1), date(2024, 5, 1))
 DBT = """
 sources:
   - name: raw

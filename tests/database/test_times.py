@@ -14,8 +14,8 @@ from sqlrecall.sql.times import (
     Calendar,
     Grain,
     InexactTimeError,
-    Period,
     TimeFormat,
+    TimeRange,
     truncated,
     within,
 )
@@ -129,14 +129,14 @@ def test_each_format_is_learned(moments):
 @pytest.mark.parametrize("name", COLUMNS)
 def test_a_period_holds_the_rows_of_its_local_time(moments, name):
     format = moments.time_format("moments", name)
-    periods = [Period(date(2024, 1, 1), date(2025, 1, 1)), Period(end=date(2024, 1, 1))]
+    periods = [TimeRange(date(2024, 1, 1), date(2025, 1, 1)), TimeRange(end=date(2024, 1, 1))]
     if format.resolution != "year":
-        periods += [Period(date(2024, 2, 1), date(2024, 4, 1)), Period(date(2024, 11, 1))]
+        periods += [TimeRange(date(2024, 2, 1), date(2024, 4, 1)), TimeRange(date(2024, 11, 1))]
     if format.resolution in ("day", "moment"):
         days = [datetime.fromisoformat(change).date() for change in CHANGES]
-        periods += [Period(day, day + timedelta(1)) for day in days]
+        periods += [TimeRange(day, day + timedelta(1)) for day in days]
     if format.resolution == "moment":
-        periods += [Period(datetime(2024, 3, 10, 6), datetime(2024, 11, 3, 5, 59, 59))]
+        periods += [TimeRange(datetime(2024, 3, 10, 6), datetime(2024, 11, 3, 5, 59, 59))]
     for calendar in CALENDARS:
         tests = [within(exp.column(name), format, p, calendar, moments.dialect) for p in periods]
         counts = [f"COUNT(CASE WHEN {render(test, moments.dialect)} THEN 1 END)" for test in tests]
@@ -185,14 +185,14 @@ def test_a_grain_groups_by_local_time(moments, name):
     ],
 )
 def test_a_period_leaves_the_column_bare_for_its_index(format, condition):
-    day = Period(date(2024, 3, 10), date(2024, 3, 11))
+    day = TimeRange(date(2024, 3, 10), date(2024, 3, 11))
     assert within(exp.column("c"), format, day, CALENDARS[1], "postgres").sql() == condition
 
 
 def test_what_cannot_be_exact_is_refused():
     column, months = exp.column("c"), TimeFormat("number", "%Y%m")
     with pytest.raises(InexactTimeError, match="only the month"):
-        within(column, months, Period(date(2024, 3, 10)), Calendar(), "sqlite")
+        within(column, months, TimeRange(date(2024, 3, 10)), Calendar(), "sqlite")
     with pytest.raises(InexactTimeError, match="not the week"):
         truncated(column, months, "week", Calendar(), "sqlite")
     with pytest.raises(InexactTimeError, match="America/New_York"):

@@ -7,17 +7,17 @@ import pytest
 
 import sqlrecall
 from sqlrecall.metrics import (
-    Condition,
+    ColumnTest,
     Entity,
     Field,
+    GroupRanking,
     ImplicitMetric,
     MetricBuilder,
     MetricRequest,
-    Ranking,
     Threshold,
     TimeGrain,
 )
-from sqlrecall.sql.times import Calendar, Period
+from sqlrecall.sql.times import Calendar, TimeRange
 from tests.database.conftest import make_site
 from tests.engines import ENGINES
 from tests.metrics.warehouse import METRICS, NOTES, SCRIPT, values_by_group
@@ -38,16 +38,16 @@ DIMENSIONS = {
     TimeGrain("week"): lambda row: (row["day"] - timedelta(row["day"].isoweekday() % 7),),
 }
 CONDITIONS = {
-    Condition(STATUS, "in", (30, 90)): lambda value: value in (30, 90),
-    Condition(CHANNEL, "=", ("web",), negated=True): lambda value: value != "web",
-    Condition(CHANNEL, "contains", ("%_O", "SH")): lambda value: value in ("50%_off", "shop"),
-    Condition(CENTS, ">", (20_000.5,)): lambda value: value > 20_000.5,
-    Condition(CENTS, "between", (100, 9000), negated=True): lambda v: not 100 <= v <= 9000,
-    Condition(TIER, "in", ("E", "S"), negated=True): lambda value: value not in ("E", "S"),
-    Condition(TEAM, "=", ("East",)): lambda value: value == "East",
-    Condition(TIER, "is null", negated=True): lambda value: value is not None,
+    ColumnTest(STATUS, "in", (30, 90)): lambda value: value in (30, 90),
+    ColumnTest(CHANNEL, "=", ("web",), negated=True): lambda value: value != "web",
+    ColumnTest(CHANNEL, "contains", ("%_O", "SH")): lambda value: value in ("50%_off", "shop"),
+    ColumnTest(CENTS, ">", (20_000.5,)): lambda value: value > 20_000.5,
+    ColumnTest(CENTS, "between", (100, 9000), negated=True): lambda v: not 100 <= v <= 9000,
+    ColumnTest(TIER, "in", ("E", "S"), negated=True): lambda value: value not in ("E", "S"),
+    ColumnTest(TEAM, "=", ("East",)): lambda value: value == "East",
+    ColumnTest(TIER, "is null", negated=True): lambda value: value is not None,
 }
-PERIODS = [Period(date(2024, 3, 1), date(2025, 1, 1)), Period(date(2025, 1, 1))]
+PERIODS = [TimeRange(date(2024, 3, 1), date(2025, 1, 1)), TimeRange(date(2025, 1, 1))]
 IMPLICIT = {"count": ImplicitMetric("orders"), "avg": ImplicitMetric("orders", "avg", "cents")}
 TOTALS = ["revenue", "buyers", "units", "count"]
 
@@ -82,7 +82,7 @@ def drawn(seed, definitions):
         share=mode == "share",
         part=tuple(conditions[: mode == "part"]),
         thresholds=(Threshold(metrics[-1], ">", 3.00001),) * has_threshold,
-        ranking=Ranking(3, draw.random() < 0.5) if has_ranking else None,
+        ranking=GroupRanking(3, draw.random() < 0.5) if has_ranking else None,
     )
 
 
@@ -167,7 +167,7 @@ def test_rows_are_those_of_plain_python(warehouse):
 @pytest.mark.parametrize("descending", [True, False])
 def test_a_formula_is_ranked_by_its_own_value(warehouse, descending):
     metric = warehouse.knowledge.definitions().metric("refund share")
-    request = MetricRequest((metric,), (Entity("clients"),), ranking=Ranking(30, descending))
+    request = MetricRequest((metric,), (Entity("clients"),), ranking=GroupRanking(30, descending))
     builder = MetricBuilder(warehouse.database, warehouse.knowledge, Calendar())
     sizes = sorted((row[1] for row in expected_rows(["refund share"], request)), reverse=descending)
     rows = warehouse.run(builder.build(request).sql).rows
@@ -177,7 +177,9 @@ def test_a_formula_is_ranked_by_its_own_value(warehouse, descending):
 @pytest.mark.parametrize("names", [["revenue"], ["revenue", "units"]])
 def test_the_best_in_each_group(warehouse, names):
     metrics = tuple(map(warehouse.knowledge.definitions().metric, names))
-    request = MetricRequest(metrics, (Entity("clients"), TIER), ranking=Ranking(1, within=(TIER,)))
+    request = MetricRequest(
+        metrics, (Entity("clients"), TIER), ranking=GroupRanking(1, within=(TIER,))
+    )
     builder = MetricBuilder(warehouse.database, warehouse.knowledge, Calendar())
     best = {row[1]: row for row in sorted(expected_rows(names, request), key=lambda row: row[2])}
     got = comparable(warehouse.run(builder.build(request).sql).rows, 2)

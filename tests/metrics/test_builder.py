@@ -9,20 +9,20 @@ from sqlrecall.definitions.enforcement import enforce
 from sqlrecall.metrics import (
     AmbiguousJoinError,
     AmbiguousTimeError,
-    Condition,
+    ColumnTest,
     ConflictError,
     Entity,
     Field,
+    GroupRanking,
     ImplicitMetric,
     MetricBuilder,
     MetricError,
     MetricRequest,
     NoTimeError,
-    Ranking,
     TimeGrain,
     UnsafeJoinError,
 )
-from sqlrecall.sql.times import Calendar, Period
+from sqlrecall.sql.times import Calendar, TimeRange
 
 FREIGHT = """
 CREATE TABLE port (id INTEGER PRIMARY KEY, port_name TEXT, country TEXT);
@@ -46,7 +46,7 @@ INSERT INTO bill VALUES (1, 1, 1, 'a'), (2, 1, 1, 'b'), (3, NULL, 2, 'a');
 INSERT INTO ship_history VALUES ('A', 'PA', 0), ('A', 'NO', 1), ('B', 'PE', 1);
 """
 TRIPS, BILLS = ImplicitMetric("trip"), ImplicitMetric("bill")
-YEAR = Period(date(2024, 1, 1), date(2025, 1, 1))
+YEAR = TimeRange(date(2024, 1, 1), date(2025, 1, 1))
 
 
 class Freight:
@@ -72,7 +72,7 @@ def freight(make_database):
 
 
 def test_namesakes_stay_apart_and_the_sql_reads_plainly(freight):
-    query = freight.build(freight.cargo, Entity("client"), ranking=Ranking(5))
+    query = freight.build(freight.cargo, Entity("client"), ranking=GroupRanking(5))
     assert query.sql == (
         "SELECT client.name, SUM(trip.tons) AS cargo FROM trip "
         "LEFT JOIN client ON client.id = trip.client_id WHERE trip.status = 1 "
@@ -119,8 +119,8 @@ def test_no_join_may_count_a_row_twice(freight):
 
 def test_conditions_that_no_row_can_meet_give_no_zero(freight):
     with pytest.raises(ConflictError, match=r"status = 1 and trip\.status = 2"):
-        freight.build(freight.cargo, conditions=(Condition(Field("trip", "status"), "=", (2,)),))
-    tests = (Condition(Field("client", "is_test"), "=", (True,)),)
+        freight.build(freight.cargo, conditions=(ColumnTest(Field("trip", "status"), "=", (2,)),))
+    tests = (ColumnTest(Field("client", "is_test"), "=", (True,)),)
     for metric in (ImplicitMetric("client"), TRIPS):
         with pytest.raises(ConflictError) as caught:
             freight.build(metric, conditions=tests)
@@ -141,7 +141,7 @@ def test_a_time_column_is_never_guessed(freight):
 
 def test_two_periods_are_not_compared_date_by_date(freight):
     left = Field("trip", "left_at")
-    periods = {"period": YEAR, "compared_with": Period(end=YEAR.start), "time": left}
+    periods = {"period": YEAR, "compared_with": TimeRange(end=YEAR.start), "time": left}
     with pytest.raises(MetricError, match="no dates in common"):
         freight.build(TRIPS, TimeGrain("month", left), **periods)
     rows = freight.rows(TRIPS, TimeGrain("month_of_year"), **periods)
@@ -166,9 +166,9 @@ def test_labels_and_headings_are_in_the_questions_language(freight):
     [
         (ImplicitMetric("trip", "sum", "ship"), {}, "not a number"),
         (ImplicitMetric("trip", "avg", "tons"), {"share": True}, "no share"),
-        (TRIPS, {"conditions": (Condition(Field("trip", "tons"), "=", ("x",)),)}, "not a number"),
-        (TRIPS, {"conditions": (Condition(Field("trip", "ship"), ">", (9,)),)}, "holds text"),
-        (TRIPS, {"conditions": (Condition(Field("trip", "ship"), "in"),)}, "0 values"),
+        (TRIPS, {"conditions": (ColumnTest(Field("trip", "tons"), "=", ("x",)),)}, "not a number"),
+        (TRIPS, {"conditions": (ColumnTest(Field("trip", "ship"), ">", (9,)),)}, "holds text"),
+        (TRIPS, {"conditions": (ColumnTest(Field("trip", "ship"), "in"),)}, "0 values"),
         (TRIPS, {"compared_with": YEAR}, "two periods"),
     ],
 )

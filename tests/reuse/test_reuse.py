@@ -35,6 +35,8 @@ def shop(path):
 
 
 def swapped(sql, changes):
+    if isinstance(changes, str):
+        return changes
     return re.sub("|".join(map(re.escape, changes)) or "$^", lambda m: changes[m[0]], sql)
 
 

@@ -186,10 +186,10 @@ def hold_to_groups(query: Query, context: Context) -> Iterator[Finding]:
         if any(c.parent_select is tree for c in item.find_all(exp.AggFunc))
     ]
     for group in question.groups:
-        is_a_rate = group.tokens[0].detail == "rate" and tree.find(exp.Div, exp.Avg)
+        is_a_rate = group.tokens[0].detail == "rate" and bool(tree.find(exp.Div, exp.Avg))
         if group.subject.role == "every":  # "the lowest daily price"
             is_a_rate = any(one.end + 1 == group.start for one in rankings_of(question)) or (
-                "avg" in question.cues and tree.find(exp.Div)
+                "avg" in question.cues and bool(tree.find(exp.Div))
             )
         is_one_row = not tree.find(exp.Group, exp.Window) and len(totals) == len(tree.selects)
         is_a_name = group.grain and any(has_word(c.name, group.subject.text) for c in query.columns)

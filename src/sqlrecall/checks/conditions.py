@@ -112,7 +112,7 @@ def _needs_no_test(value: Token, condition: Condition, query: Query, context: Co
             number_in(x) in shares and not x.find_ancestor(exp.Predicate)
             for x in query.tree.find_all(exp.Literal)
         )
-        is_any = (value.number, condition.operator) in ((1, ">="), (1, "="), (0, ">"), (0, "="))
+        is_any = f"{condition.operator} {value.number}" in (">= 1", "= 1", "> 0", "= 0")
         is_only_said = condition.operator == "=" and not (
             condition.name or condition.unit or value.text.isdigit()
         )

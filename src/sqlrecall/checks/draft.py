@@ -20,4 +20,5 @@ class Draft:
     explanation: str = ""
     warnings: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
+    is_open: bool = False  # of one that is declined: whether a model may yet answer
     result: Result | None = None  # of its trial, so that it need not run twice

@@ -84,6 +84,11 @@ class Context:
         target = Target(place[0], place[1] or None)
         return name_of(target, self.question.language, self.definitions, self.catalog)
 
+    def names_of(self, place: Place) -> tuple[str, ...]:
+        """A column's own name and the team's for it; with no column, its table's."""
+        own = place[1] or self.table_named(place[0]).bare_name
+        return own, *self.definitions.names.get(Target(place[0], place[1] or None), ())
+
     def describe(self, test: exp.Expr, query: Query) -> str:
         while isinstance(test.parent, exp.Not | exp.Paren):
             test = test.parent

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlrecall.checks.draft import Draft
 from sqlrecall.checks.explanation import explain
 from sqlrecall.checks.findings import Context
-from sqlrecall.checks.team import about_filter, followed_metrics
+from sqlrecall.checks.team import about_filter, filter_warnings, followed_metrics
 from sqlrecall.definitions.enforcement import enforce
 from sqlrecall.sql.query import Query
 
@@ -23,14 +23,11 @@ def finish(draft: Draft, context: Context) -> Draft:
         repairs = (*draft.repairs, *(finding.sentence(question) for finding in added))
         draft = replace(draft, sql=context.text(enforced.tree), repairs=repairs, result=None)
         database.check(context.text(enforced.tree))
-    hidden = (
-        about_filter("findings.hidden_rows", found, context) for found in enforced.asked_about
-    )
     query = Query(enforced.tree, context.catalog)
     metrics = followed_metrics(query, context)
     return replace(
         draft,
-        warnings=(*draft.warnings, *(finding.sentence(question) for finding in hidden)),
+        warnings=(*draft.warnings, *filter_warnings(enforced, context)),
         explanation=explain(
             query, question.language, context.definitions, database, metrics=metrics
         ),

@@ -221,7 +221,9 @@ def _fix(
     with suppress(InputError):
         if column and not query.definition(column) and not context.notes_mention(first[0].unit):
             calendar, dialect = question.today.calendar, context.catalog.dialect
-            meant = times.within(column, stored, times.Period(*period.days[0]), calendar, dialect)
+            meant = times.within(
+                column, stored, times.TimeRange(*period.days[0]), calendar, dialect
+            )
             kept = [test for test in conjuncts(where) if not any(test is old for old in tests)]
             return partial(where.set, "this", exp.and_(*kept, *conjuncts(meant)))
     return None

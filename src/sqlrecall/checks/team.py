@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlrecall.checks.findings import Context, Finding
 from sqlrecall.definitions import Filter, Metric
 from sqlrecall.definitions.departures import Departure, departures
+from sqlrecall.definitions.enforcement import Enforced
 from sqlrecall.question.question import Token
 from sqlrecall.sql.query import Query
 
@@ -31,6 +32,14 @@ def followed_metrics(query: Query, context: Context) -> list[Metric]:
 
 def about_filter(key: str, found: Filter, context: Context) -> Finding:
     return Finding(key, {"table": context.name_of((found.table, "")), "filter": found.text})
+
+
+def filter_warnings(enforced: Enforced, context: Context) -> list[str]:
+    found = [about_filter("findings.hidden_rows", one, context) for one in enforced.asked_about]
+    found += [
+        about_filter("findings.unfiltered_view", one.filter, context) for one in enforced.unenforced
+    ]
+    return [finding.sentence(context.question) for finding in found]
 
 
 def _departures(metric: Metric, query: Query, context: Context) -> list[Departure]:

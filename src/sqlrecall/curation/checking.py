@@ -4,13 +4,18 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from sqlglot import exp
+
 from sqlrecall.curation.arguments import as_storable_text, check_choice
 from sqlrecall.database import Database
 from sqlrecall.errors import InputError, QueryError
 from sqlrecall.question.outline import query_outline, with_question
 from sqlrecall.question.parser import Parser
 from sqlrecall.question.words import clean_question
-from sqlrecall.sql.dialects import translate
+from sqlrecall.sql.dialects import render, translate
+from sqlrecall.sql.parsing import parse_query
+from sqlrecall.sql.query import Query
+from sqlrecall.sql.traits import traits_of
 from sqlrecall.types import Example, Outline, Source
 
 # Starts the part of a flag that a later check may take away. Any other part needs a person.
@@ -93,8 +98,22 @@ class Checker:
         if not example.dialect or example.dialect == self._database.dialect:
             return example.sql
         translated = translate(example.sql, example.dialect, self._database.dialect)
+        with suppress(QueryError):
+            translated = self._with_whole_divisions(example) or translated
         # SQL that means the same in both dialects keeps its author's layout and comments.
         with suppress(QueryError):
             if self._database.parse(example.sql) == self._database.parse(translated):
                 return example.sql
         return translated
+
+    def _with_whole_divisions(self, example: Example) -> str | None:
+        """The example's SQL for this engine, if only its own would round a division down."""
+        dialect, catalog = self._database.dialect, self._database.catalog
+        if traits_of(dialect).divides_integers or not traits_of(example.dialect).divides_integers:
+            return None
+        query = Query(parse_query(example.sql, example.dialect, portable=True).tree, catalog)
+        divisions = query.tree.find_all(exp.Div)
+        whole = [one for one in divisions if query.is_whole(one.left) and query.is_whole(one.right)]
+        for division in reversed(whole):
+            division.replace(exp.IntDiv(this=division.left, expression=division.right))
+        return render(query.tree, dialect) if whole else None

@@ -11,7 +11,8 @@ from sqlrecall.database.time_formats import declared_format, sampled_format, yea
 from sqlrecall.errors import QueryError
 from sqlrecall.sql.catalog import Catalog, Column, Table
 from sqlrecall.sql.dialects import quote, table_sql
-from sqlrecall.sql.times import Period, TimeFormat
+from sqlrecall.sql.times import TimeFormat, TimeRange
+from sqlrecall.types import Row
 
 T = TypeVar("T")
 
@@ -46,7 +47,7 @@ class Profiles:
         except QueryError:
             return None
 
-    def span(self, table: str, column: str, format: TimeFormat) -> Period | None:
+    def span(self, table: str, column: str, format: TimeFormat) -> TimeRange | None:
         """Whole years that hold all of a column's instants, with room for those to come."""
         found = self._catalog().table(table)
         known = found.column(column) if found else None
@@ -55,12 +56,17 @@ class Profiles:
         years = [year_of(value, format) for value in ends]
         if not years or not 1900 < min(years) <= max(years) < 2200:
             return None
-        return Period(date(min(years) - 1, 12, 30), date(max(years) + 2, 1, 3))
+        return TimeRange(date(min(years) - 1, 12, 30), date(max(years) + 2, 1, 3))
 
     def finds_a_row(self, sql: str) -> bool:
         """Whether one of our own queries gives any row, as proof of something about the data."""
-        first = self._engine.first_rows(sql, 1)
-        return self._remembered(first, lambda: bool(self._run(first).rows))
+        return self.first_row(self._engine.first_rows(sql, 1)) is not None
+
+    def first_row(self, sql: str) -> Row | None:
+        """Of one of our own queries. It is remembered until the data may have changed."""
+        return self._remembered(
+            sql, lambda: next(iter(self._run(sql, timeout=SAMPLE_SECONDS).rows), None)
+        )
 
     def _remembered(self, key: Hashable, read: Callable[[], T]) -> T:
         version = self._catalog(), self._engine.data_version()

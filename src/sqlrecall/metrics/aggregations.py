@@ -13,16 +13,16 @@ from sqlrecall.definitions.enforcement import add_conditions
 from sqlrecall.metrics.conditions import condition_tree, refuse_conflicts
 from sqlrecall.metrics.dimensions import Key, entity_keys, field_keys, time_key
 from sqlrecall.metrics.errors import MetricError, NoTimeError
-from sqlrecall.metrics.request import Condition, Dimension, Entity, Field, MetricRequest
-from sqlrecall.metrics.rows import Context, Rows
-from sqlrecall.sql.times import Period
+from sqlrecall.metrics.request import ColumnTest, Dimension, Entity, Field, MetricRequest
+from sqlrecall.metrics.rows import BuildContext, Rows
+from sqlrecall.sql.times import TimeRange
 
 
 class Slice(NamedTuple):
     """Which of the request's rows a value is of."""
 
-    period: Period | None
-    part: tuple[Condition, ...] = ()
+    period: TimeRange | None
+    part: tuple[ColumnTest, ...] = ()
     is_grouped: bool = True
     suffix: str = ""  # of its name
 
@@ -53,7 +53,7 @@ class Aggregation:
 
 
 class Aggregations:
-    def __init__(self, request: MetricRequest, context: Context) -> None:
+    def __init__(self, request: MetricRequest, context: BuildContext) -> None:
         self._request, self._context = request, context
         self._all: dict[Hashable, Aggregation] = {}
         self._named: dict[tuple[Measure, Slice], str] = {}
@@ -140,7 +140,7 @@ class Aggregations:
         if conditions:
             refuse_conflicts(rows.select, name, context.dialect)
         if slice.period:
-            period = Condition(self._time(measure, name), "within", (slice.period,))
+            period = ColumnTest(self._time(measure, name), "within", (slice.period,))
             add_conditions(rows.select, [condition_tree(period, rows, context)])
         return Aggregation(rows, keys, slice.is_grouped)
 
@@ -209,7 +209,7 @@ class Aggregations:
         return named(value, name, self._context)
 
 
-def named(value: exp.Expr, name: str, context: Context) -> exp.Expr:
+def named(value: exp.Expr, name: str, context: BuildContext) -> exp.Expr:
     if isinstance(value, exp.Column) and value.name == name:
         return value
     return exp.Alias(this=value, alias=context.name(name))

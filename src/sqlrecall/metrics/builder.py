@@ -1,32 +1,35 @@
 """From a request to its SQL."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.definitions import Filter, Metric
+from sqlrecall.definitions import Filter, Measure, Metric
 from sqlrecall.definitions.arithmetic import exact, is_total, percentage
 from sqlrecall.definitions.enforcement import Unenforced, add_conditions, all_of, enforce_in_place
 from sqlrecall.metrics.aggregations import Aggregations, Names, Slice, named
-from sqlrecall.metrics.conditions import COMPARISONS, number
+from sqlrecall.metrics.conditions import COMPARISONS, condition_tree, number
 from sqlrecall.metrics.dimensions import Key, in_language
 from sqlrecall.metrics.errors import ConflictError, MetricError
 from sqlrecall.metrics.implicit import implicit_metric
 from sqlrecall.metrics.request import (
+    ColumnTest,
     Dimension,
     Field,
+    GroupRanking,
     ImplicitMetric,
     MetricRequest,
-    Ranking,
     TimeGrain,
 )
-from sqlrecall.metrics.rows import Context
+from sqlrecall.metrics.rows import BuildContext, Rows
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.sql.catalog import ForeignKey
 from sqlrecall.sql.dialects import render
 from sqlrecall.sql.parsing import dialect_named
+from sqlrecall.sql.query import Query
 from sqlrecall.sql.time_forms import operand
 from sqlrecall.sql.times import Calendar
 
@@ -51,12 +54,11 @@ class MetricBuilder:
     def build(self, request: MetricRequest) -> MetricQuery:
         """It raises a MetricError, or an InexactTimeError, where there is no exact answer."""
         _check(request)
-        database, knowledge = self._database, self._knowledge
+        database = self._database
         with database.held_open():
-            definitions, graph = knowledge.definitions(), knowledge.stated_graph()
-            context = Context(database, database.catalog, definitions, graph, self._calendar)
+            context = self._context()
             draft = _Draft(request, context)
-            enforced = enforce_in_place(draft.query(), definitions, database)
+            enforced = enforce_in_place(draft.query(), context.definitions, database)
         if hidden := enforced.contradicted:
             raise ConflictError(
                 f"The filter on {hidden[0].table}, {hidden[0].text}, hides the rows asked for.",
@@ -73,9 +75,31 @@ class MetricBuilder:
             enforced.unenforced,
         )
 
+    def narrow(self, select: exp.Select, tests: Sequence[ColumnTest]) -> str:
+        """A plain SELECT with further conditions, and the joins that they need."""
+        context, select = self._context(), select.copy()
+        query = Query(select, context.catalog)
+        sources = query.sources(select)
+        tables = {source.alias: source.table.name for source in sources if source.table}
+        owners = [(c, query.source_of(c)) for c in query.columns if not query.result_named(c)]
+        if any(test.field.table not in tables.values() or test.field.via for test in tests):
+            if select.is_star:
+                raise MetricError("A further join would add its columns to the result.")
+            for column, source in owners:
+                column.set("table", source.qualifier() if source else column.args.get("table"))
+        rows = Rows(Measure(select, tables), context)
+        add_conditions(rows.select, [condition_tree(test, rows, context) for test in tests])
+        rows.select.set("expressions", select.expressions)
+        return render(rows.select, context.dialect)
+
+    def _context(self) -> BuildContext:
+        database, known = self._database, self._knowledge
+        found = known.definitions(), known.stated_graph()
+        return BuildContext(database, database.catalog, *found, self._calendar)
+
 
 def _check(request: MetricRequest) -> None:
-    ranking = request.ranking or Ranking()
+    ranking = request.ranking or GroupRanking()
     is_share = bool(request.share or request.part)
     faults = {
         "A request needs a metric.": not request.metrics,
@@ -97,7 +121,7 @@ def _check(request: MetricRequest) -> None:
 
 
 class _Draft:
-    def __init__(self, request: MetricRequest, context: Context) -> None:
+    def __init__(self, request: MetricRequest, context: BuildContext) -> None:
         self._request, self._context = request, context
         self.aggregations = Aggregations(request, context)
         self._now = Slice(request.period, request.part)
@@ -195,7 +219,7 @@ class _Draft:
     def _ranked(
         self,
         select: exp.Select,
-        ranking: Ranking,
+        ranking: GroupRanking,
         keys: list[tuple[Dimension, Key]],
         ties: list[exp.Ordered],
     ) -> exp.Select:

@@ -10,11 +10,11 @@ from sqlglot import exp
 from sqlrecall.definitions import logic
 from sqlrecall.definitions.sources import conjuncts
 from sqlrecall.metrics.errors import ConflictError, MetricError, NoTimeError
-from sqlrecall.metrics.request import Condition, Field
-from sqlrecall.metrics.rows import Context, Rows
+from sqlrecall.metrics.request import ColumnTest, Field
+from sqlrecall.metrics.rows import BuildContext, Rows
 from sqlrecall.sql.catalog import Column
 from sqlrecall.sql.dialects import render
-from sqlrecall.sql.times import Period, TimeFormat, within
+from sqlrecall.sql.times import TimeFormat, TimeRange, within
 
 COMPARISONS: dict[str, type[exp.Binary]] = {
     "=": exp.EQ,
@@ -28,7 +28,7 @@ _OF_SIZE = ("<", "<=", ">", ">=", "between")
 _VALUE_COUNTS = {"is null": 0, "between": 2, "within": 1} | dict.fromkeys(COMPARISONS, 1)
 
 
-def condition_tree(condition: Condition, rows: Rows, context: Context) -> exp.Expr:
+def condition_tree(condition: ColumnTest, rows: Rows, context: BuildContext) -> exp.Expr:
     operator, count = condition.operator, len(condition.values)
     if count != _VALUE_COUNTS.get(operator, count or 1):
         raise MetricError(f"The condition '{operator}' cannot take {count} values.")
@@ -43,7 +43,7 @@ def condition_tree(condition: Condition, rows: Rows, context: Context) -> exp.Ex
     return exp.or_(opposite, column.is_(exp.null()), copy=False)
 
 
-def format_of(field: Field, context: Context) -> TimeFormat:
+def format_of(field: Field, context: BuildContext) -> TimeFormat:
     if not (format := context.database.time_format(field.table, field.column, is_time=True)):
         raise NoTimeError(
             f"The values of {field.table}.{field.column} do not show one way of storing time."
@@ -65,13 +65,13 @@ def refuse_conflicts(select: exp.Select, name: str, dialect: str) -> None:
             raise ConflictError(f"No row can count towards {name}, since it would need {parts}.")
 
 
-def _test(condition: Condition, column: exp.Column, context: Context) -> exp.Expr:
+def _test(condition: ColumnTest, column: exp.Column, context: BuildContext) -> exp.Expr:
     operator, field = condition.operator, condition.field
     known = context.column(field.table, field.column)
     if operator == "is null":
         return column.is_(exp.null())
     if operator == "within":
-        if not isinstance(period := condition.values[0], Period):
+        if not isinstance(period := condition.values[0], TimeRange):
             raise MetricError("The condition 'within' takes a period.")
         return within(column, format_of(field, context), period, context.calendar, context.dialect)
     if operator in ("contains", "starts with"):

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from sqlrecall.definitions import Code
+from sqlrecall.definitions import Code, Definitions
 from sqlrecall.metrics.conditions import format_of
 from sqlrecall.metrics.errors import MetricError
 from sqlrecall.metrics.request import Entity, Field
-from sqlrecall.metrics.rows import Context, Rows
+from sqlrecall.metrics.rows import BuildContext, Rows
 from sqlrecall.sql.catalog import Table
-from sqlrecall.sql.times import Grain, Period, needs_span, truncated
+from sqlrecall.sql.times import Grain, TimeRange, needs_span, truncated
+from sqlrecall.types import Target
 
 # Best first. {table} stands for the table's own name, in the singular or the plural.
 _NAME_COLUMNS = (
-    r"name|nm|(full|display|{table})_?(name|nm)|title|名称|姓名|名字|{table}名称?",
+    r"name|nm|(full|display|{table})_?(name|nm)|名称|姓名|名字|{table}名称?",
     r"(first|last|given|family|sur)_?(name|nm)",
-    r".*(name|_nm|title|名称|姓名)",
+    r".*(name|_nm|名称|姓名)",
+    r"(.*_)?(mc|mingcheng|xingming)|xm",  # the same in pinyin
+    r".*title",
     r"(.*_)?(label|desc|description|subject|subj)",
 )
 
@@ -32,7 +35,7 @@ class Key:
     identifies: bool = False  # it is the key of an entity
 
 
-def field_keys(field: Field, rows: Rows, context: Context, language: str) -> list[Key]:
+def field_keys(field: Field, rows: Rows, context: BuildContext, language: str) -> list[Key]:
     column = rows.column(field)
     labels = context.definitions.labels.get((context.table(field.table).name, column.name))
     if not labels:
@@ -44,7 +47,7 @@ def field_keys(field: Field, rows: Rows, context: Context, language: str) -> lis
     return [label] if is_shared else [Key(f"{column.name}_code", column, is_shown=False), label]
 
 
-def entity_keys(entity: Entity, rows: Rows, context: Context) -> list[Key]:
+def entity_keys(entity: Entity, rows: Rows, context: BuildContext) -> list[Key]:
     table = context.table(entity.table)
     incoming = {
         k.target_columns for _, k in context.graph.neighbours(table.name) if k.target == table.name
@@ -52,7 +55,7 @@ def entity_keys(entity: Entity, rows: Rows, context: Context) -> list[Key]:
     key = table.primary_key or (incoming.pop() if len(incoming) == 1 else ())
     if not key:
         raise MetricError(f"The table {table.name} has no key to tell its rows apart.")
-    names = [entity.name] if entity.name else _name_columns(table)
+    names = [entity.name] if entity.name else name_columns(table, context.definitions)
     names = [context.column(table.name, name).name for name in names]
     return [
         Key(
@@ -65,7 +68,9 @@ def entity_keys(entity: Entity, rows: Rows, context: Context) -> list[Key]:
     ]
 
 
-def time_key(grain: Grain, time: Field, period: Period | None, rows: Rows, context: Context) -> Key:
+def time_key(
+    grain: Grain, time: Field, period: TimeRange | None, rows: Rows, context: BuildContext
+) -> Key:
     """`period` is the one that the rows are held to by this column, if any."""
     format, calendar = format_of(time, context), context.calendar
     if needs_span(format, calendar, context.dialect) and not (
@@ -77,15 +82,19 @@ def time_key(grain: Grain, time: Field, period: Period | None, rows: Rows, conte
     )
 
 
-def _name_columns(table: Table) -> list[str]:
+def name_columns(table: Table, definitions: Definitions) -> list[str]:
+    """Those that say what a row is called, by their own names or by the team's for them."""
     texts = [column.name for column in table.columns if column.kind == "text"]
     stem = re.escape(re.sub(r"(ies|es|s|y|e|表)$", "", table.bare_name.lower()))
     for rank, pattern in enumerate(_NAME_COLUMNS):
         pattern = pattern.format(table=f"{stem}(y|e|ies|es|s)?")
         if found := [
-            name for name in texts if re.fullmatch(pattern, name.lower().replace(" ", "_"))
+            name
+            for name in texts
+            for said in (name, *definitions.names.get(Target(table.name, name), ()))
+            if re.fullmatch(pattern, said.lower().replace(" ", "_"))
         ]:
-            return found if rank == 1 else found[:1]
+            return list(dict.fromkeys(found)) if rank == 1 else found[:1]
     return []
 
 

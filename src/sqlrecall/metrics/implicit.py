@@ -3,27 +3,52 @@
 from sqlglot import exp
 
 from sqlrecall.definitions import Measure, Metric
+from sqlrecall.definitions.arithmetic import exact
 from sqlrecall.metrics.errors import AmbiguousTimeError, MetricError, NoTimeError
 from sqlrecall.metrics.request import Field, ImplicitMetric
-from sqlrecall.metrics.rows import Context
-from sqlrecall.sql.catalog import Table
+from sqlrecall.metrics.rows import BuildContext
+from sqlrecall.sql.catalog import ForeignKey, Table
 from sqlrecall.sql.dialects import render
+from sqlrecall.sql.parsing import dialect_named
 from sqlrecall.types import Place
 
 _FUNCTIONS = {"sum": exp.Sum, "avg": exp.Avg, "min": exp.Min, "max": exp.Max}
 
 
-def implicit_metric(wanted: ImplicitMetric, context: Context, needs_time: bool) -> Metric:
+def implicit_metric(wanted: ImplicitMetric, context: BuildContext, needs_time: bool) -> Metric:
     table = context.table(wanted.table)
     value = _aggregate(wanted, table, context)
+    if wanted.divisor not in (None, 1):
+        value = exact(
+            exp.Div(
+                this=value,
+                expression=exp.Literal.number(f"{wanted.divisor:.1f}"),
+                typed=dialect_named(context.dialect).TYPED_DIVISION,
+            ),
+            context.dialect,
+        )
     query = exp.Select(expressions=[value], from_=exp.From(this=context.source(table)))
+    tables = [table, *(context.table(key.target) for key in wanted.joins)]
+    for key in wanted.joins:
+        query.append("joins", _join(key, context))
     time = _time_of(table, context) if needs_time else None
     name = f"{wanted.function} {wanted.column or table.bare_name}"
-    measure = Measure(query, {table.bare_name: table.name}, time)
+    measure = Measure(query, {one.bare_name: one.name for one in tables}, time)
     return Metric((name,), render(query, context.dialect), (measure,))
 
 
-def _aggregate(wanted: ImplicitMetric, table: Table, context: Context) -> exp.Expr:
+def _join(key: ForeignKey, context: BuildContext) -> exp.Join:
+    def column(table: str, name: str) -> exp.Column:
+        return exp.Column(
+            this=context.name(name), table=context.name(context.table(table).bare_name)
+        )
+
+    pairs = zip(key.columns, key.target_columns, strict=True)
+    equalities = (column(key.target, target).eq(column(key.table, own)) for own, target in pairs)
+    return exp.Join(this=context.source(context.table(key.target)), on=exp.and_(*equalities))
+
+
+def _aggregate(wanted: ImplicitMetric, table: Table, context: BuildContext) -> exp.Expr:
     if wanted.column is None:
         if wanted.function != "count":
             raise MetricError(f"The {wanted.function} of {table.name} needs a column.")
@@ -46,7 +71,7 @@ def _aggregate(wanted: ImplicitMetric, table: Table, context: Context) -> exp.Ex
     return _FUNCTIONS[wanted.function](this=blank if format.has_blanks else column)
 
 
-def _time_of(table: Table, context: Context) -> Place:
+def _time_of(table: Table, context: BuildContext) -> Place:
     """The column that the team's metrics use for this table, or else its only one."""
     used = (measure.time for metric in context.definitions.metrics for measure in metric.measures)
     names = list(dict.fromkeys(time[1] for time in used if time and time[0] == table.name))

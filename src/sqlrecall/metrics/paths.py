@@ -26,6 +26,15 @@ def likely_paths(
     return found[:MAX_PATHS] or [_walked(p, goal) for p in graph.shortest_paths(starts, goal)]
 
 
+def reached_from(starts: Collection[str], graph: JoinGraph, catalog: Catalog) -> set[str]:
+    """These tables, and those that lead on from child to parent."""
+    found, frontier = set(starts), set(starts)
+    for _ in range(MAX_HOPS):
+        frontier = {k.target for t in frontier for k in _steps_to_one(t, graph, catalog)} - found
+        found |= frontier
+    return found
+
+
 def ends_on_primary_key(key: ForeignKey, catalog: Catalog) -> bool:
     return _covers_primary_key(key.target, key.target_columns, catalog)
 

@@ -1,11 +1,12 @@
 """What is asked of the metrics, with no word of the question left in it."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from sqlrecall.definitions import Metric
 from sqlrecall.sql.joins import JoinPath
-from sqlrecall.sql.times import Grain, Period
+from sqlrecall.sql.times import Grain, TimeRange
 
 Comparison = Literal["=", "<", "<=", ">", ">="]
 Operator = Comparison | Literal["in", "between", "contains", "starts with", "is null", "within"]
@@ -18,6 +19,8 @@ class ImplicitMetric:
     table: str
     function: Literal["count", "count distinct", "sum", "avg", "min", "max"] = "count"
     column: str | None = None
+    joins: JoinPath = ()  # to the parents whose filters are to hold for it
+    divisor: Decimal | None = None  # to the unit that the team reports the column in
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +51,11 @@ Dimension = Field | Entity | TimeGrain
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class ColumnTest:
     """A test of a column, against values as they are stored.
 
     "in", "contains" and "starts with" take one value or more, "between" both ends, "within" a
-    Period, and "is null" none. Negated, all but the comparisons of size hold for NULL too: an
+    TimeRange, and "is null" none. Negated, all but the comparisons of size hold for NULL too: an
     order with no region is not in Asia.
     """
 
@@ -72,7 +75,7 @@ class Threshold:
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class GroupRanking:
     """An order by size, of the groups that have rows. A group with no entity is not ranked."""
 
     count: int | None = None  # how many to keep
@@ -87,15 +90,15 @@ class Ranking:
 class MetricRequest:
     metrics: tuple[Metric | ImplicitMetric, ...]
     dimensions: tuple[Dimension, ...] = ()
-    conditions: tuple[Condition, ...] = ()
-    period: Period | None = None
+    conditions: tuple[ColumnTest, ...] = ()
+    period: TimeRange | None = None
     time: Field | None = None  # the column of the period and the grains, if not each metric's own
     thresholds: tuple[Threshold, ...] = ()
-    ranking: Ranking | None = None
+    ranking: GroupRanking | None = None
     # Add each group's percentage of the total of all groups.
     share: bool = False
     # Or give the part that meets these conditions, and its percentage of each group.
-    part: tuple[Condition, ...] = ()
+    part: tuple[ColumnTest, ...] = ()
     # Add the value in this period, the change from it, and the growth as a percentage.
-    compared_with: Period | None = None
+    compared_with: TimeRange | None = None
     language: str = "en"  # of the labels: "en" or "zh"

@@ -20,7 +20,7 @@ from sqlrecall.sql.times import Calendar
 
 
 @dataclass(frozen=True)
-class Context:
+class BuildContext:
     """What one request is built against."""
 
     database: Database
@@ -53,7 +53,7 @@ class Context:
 
 
 class Rows:
-    def __init__(self, measure: Measure, context: Context) -> None:
+    def __init__(self, measure: Measure, context: BuildContext) -> None:
         self.select = measure.query.copy()
         self.select.set("expressions", [])
         self.joins: list[ForeignKey] = []

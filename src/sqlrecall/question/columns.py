@@ -43,7 +43,12 @@ def holds_people(table: Table) -> bool:
 
 
 def is_flag(column: Column) -> bool:
-    return column.kind == "boolean" or "".join(unit_stems(column.name)[:1]) in _FLAGS
+    words = spelt_out(column.name)
+    return (
+        column.kind == "boolean"
+        or "".join(unit_stems(column.name)[:1]) in _FLAGS
+        or words[-1:] == ("flag",)
+    )
 
 
 def is_exact(column: str) -> bool:

@@ -233,23 +233,50 @@ class Grammar:
             self._at(at).role == "by" or self._at(at).detail or not self._at(at).text.isascii()
         )
         while True:
-            last = self._next(at)
+            first = last = self._next(at)
             # Of "by product category", the last name is the one that is meant.
-            while self._at(last).kind in NAMES and self._is_qualified(last):
+            while self._is_qualified(last) or (is_list and self._qualifies(last, last == first)):
                 last += 1
             subject = self._at(last)
             grain = subject.detail if subject.cue == "unit" and subject.detail in GRAINS else ""
             if not (grain or subject.targets) or subject.kind == "value":
                 return
-            yield Group(self._take(*range(at, last + 1)), subject, grain)
+            qualifiers = tuple(self._tokens[first:last])
+            yield Group(self._take(*range(at, last + 1)), subject, grain, qualifiers)
             at = last + 1
             if not (is_list and self._at(at).role in (",", "and")):
                 return
+
+    def _qualifies(self, at: int, is_first: bool) -> bool:
+        """As the first word does in "by sales team", "per ship month" and 各销售团队."""
+        word, after = self._at(at), self._at(at + 1)
+        is_plain = word is not _NOTHING and word.kind == "word" and not word.role
+        if not word.text.isascii():  # in 各地区客户数, the group ends with its first name
+            return is_first and is_plain and after.kind in ("table", "column")
+        is_a_noun = after.kind in ("table", "column") or (
+            after.cue == "unit" and after.detail in GRAINS
+        )
+        return (
+            is_a_noun
+            and not after.defined
+            and word.cue != "unit"
+            and (word.kind in NAMES or (is_first and is_plain))
+        )
 
     def _is_qualified(self, at: int) -> bool:
         tables = {target.table for target in self._at(at).targets if not target.column}
         after = self._at(at + 1)
         return after.kind == "column" and any(t.table in tables for t in after.targets)
+
+    def _leads_to_subject(self, at: int, function: str) -> bool:
+        """The price is averaged in "average product price"; the rows are counted in "how many test
+        accounts" and "how many plans started"."""
+        if function != "count":
+            return self._is_qualified(at)
+        is_attributive = self._at(at).kind == "column" and self._at(at + 1).kind == "table"
+        return is_attributive or (
+            self._is_qualified(at) and not self._at(at + 1).text.endswith("ed")
+        )
 
     def _aggregates(self) -> Iterator[Aggregate]:
         for at in self._having(*AGGREGATES):
@@ -263,10 +290,14 @@ class Grammar:
                 *AGGREGATES,
             }:
                 after += 1
+            if self._at(at).role == "count" and self._at(after + 1).kind == "table":
+                after += (
+                    self._at(after).kind == "word" and not self._at(after).role
+                )  # "new members"
             before = self._next(at, _LINKING, step=-1)
             is_distinct = any(self._at(p).role == "distinct" for p in range(at, after))
             name = next((p for p in (after, before) if self._at(p).kind in NAMES), None)
-            if name == after and self._is_qualified(name):
+            if name == after and self._leads_to_subject(name, self._tokens[at].cue):
                 name += 1
             subject = None if name is None else self._at(name)
             yield Aggregate((self._tokens[at],), self._tokens[at].cue, subject, is_distinct)

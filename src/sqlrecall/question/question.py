@@ -82,11 +82,16 @@ class Condition(Part):
     preposition: str = ""  # the cue before it, as in "from Paris" and "to Berlin"
 
     @property
+    def stretches(self) -> list[Period]:
+        return [value.periods[0] for value in self.values]
+
+    @property
     def days(self) -> list[tuple[date | None, date | None]]:
         """For periods: the first day of each stretch that is meant, and the day after it."""
-        one, other = self.values[0].periods[0], self.values[-1].periods[0]
+        stretches = self.stretches
+        one, other = stretches[0], stretches[-1]
         if self.operator == "=":
-            return [(value.periods[0].first, value.periods[0].end) for value in self.values]
+            return [(stretch.first, stretch.end) for stretch in stretches]
         first = {"between": one.first, ">=": one.first, ">": one.end}
         end = {"between": other.end, "<=": one.end, "<": one.first}
         return [(first.get(self.operator), end.get(self.operator))]
@@ -103,6 +108,7 @@ class Aggregate(Part):
 class Group(Part):
     subject: Token
     grain: str = ""  # a unit of time
+    qualifiers: tuple[Token, ...] = ()  # the "billing" of "by billing country"
 
 
 @dataclass(frozen=True)

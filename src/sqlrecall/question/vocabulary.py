@@ -1,6 +1,9 @@
 """The word lists of all languages that several steps share."""
 
-from sqlrecall.question.languages import word_list, word_table
+from functools import cache
+
+from sqlrecall.question.languages import word_groups, word_list, word_table
+from sqlrecall.question.languages.en.inflection import singular
 
 # What stands in a question skeleton for the things that are linked.
 PLACEHOLDERS = ("TABLE", "COLUMN", "VALUE", "NUMBER", "DATE")
@@ -18,3 +21,23 @@ CUES = {
     for meaning, phrases in word_table("cues").items()
     for phrase in phrases
 }
+
+
+@cache
+def _groups_of(name: str) -> dict[str, tuple[str, ...]]:
+    found: dict[str, tuple[str, ...]] = {}
+    for group in word_groups(name):
+        for word in group:
+            found[word] = found.get(word, ()) + group
+    return found
+
+
+def synonyms(word: str) -> tuple[str, ...]:
+    """The word itself, and the others for the same thing in either language."""
+    return tuple(dict.fromkeys((word, *_groups_of("synonyms").get(singular(word.lower()), ()))))
+
+
+def aliases(value: str) -> tuple[str, ...]:
+    """The other names of a value, less codes and letters."""
+    names = _groups_of("aliases").get(value.lower(), ())
+    return tuple(name for name in names if name[2:].islower() or not name.isascii())

@@ -9,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from sqlrecall.checks.findings import Context
+from sqlrecall.checks.states import is_a_verb, is_more_than_a_state, times_of_state
 from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
 from sqlrecall.reuse.aliases import rename_aliases
@@ -91,6 +92,8 @@ def bind(plan: Plan, slots: Sequence[Slot], index: Index, context: Context) -> B
         return None
     for at in places:
         new, is_open = slots[at], partial(index.is_open, plan.template, at)
+        if _names_another_time(new, plan, context):
+            return None
         if new.value.number is not None or new.value.periods:
             bound = bind_quantity(plan, at, new)
         else:
@@ -100,6 +103,17 @@ def bind(plan: Plan, slots: Sequence[Slot], index: Index, context: Context) -> B
         literals |= bound
     literals = {constant: text for constant, text in literals.items() if text != constant.node.name}
     return Binding(plan, slots, literals) if not places or has_plain_ranges(slots) else None
+
+
+def _names_another_time(new: Slot, plan: Plan, context: Context) -> bool:
+    """Orders "shipped in May" go by their day of shipping, whatever those "cancelled" go by."""
+    if new.value.kind != "value":
+        return False
+    times = {place for _, place in times_of_state(new.value, context)}
+    is_dated = bool(times and context.question.periods) and is_a_verb(new.value, context.question)
+    if is_dated:
+        return times.isdisjoint(plan.query.places(plan.query.tree))
+    return bool(times) and is_more_than_a_state(new.value, context)
 
 
 def _changes_half_a_name(plan: Plan, places: list[int]) -> bool:

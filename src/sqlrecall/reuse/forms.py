@@ -89,7 +89,11 @@ def _items(question: Question) -> Iterator[Item]:
             _condition_key(condition, condition in question.periods), condition.start, condition
         )
     for group in question.groups:
-        yield Item(f"each {group.grain or _key(group.subject, question)}", group.start, group)
+        words = [
+            key_of_token(token, question) for token in group.qualifiers if token.kind != "table"
+        ]
+        words.append(group.grain or key_of_token(group.subject, question))
+        yield Item(f"each {' '.join(words)}", group.start, group)
     ranked = {token for ranking in question.rankings for token in (*ranking.tokens, ranking.by)}
     for ranking in question.rankings:
         yield Item(_ranking_key(ranking, question), ranking.start, ranking)
@@ -98,7 +102,7 @@ def _items(question: Question) -> Iterator[Item]:
         # A metric is a number already, so "how much" and "total" add nothing to it.
         is_idle = has_metric and token.role in ("count", "sum")
         if token in question.rest and token not in ranked and not is_idle:
-            yield Item(_key(token, question), token.start)
+            yield Item(key_of_token(token, question), token.start)
         elif token.is_silent and (key := _silent_key(at, question, has_metric)):
             yield Item(key, token.start)
 
@@ -111,6 +115,10 @@ def _silent_key(at: int, question: Question, has_metric: bool) -> str:
     if token.role in ("and", ",") and before in question.rest and after in question.rest:
         is_first = tokens[at - 1].role not in ("and", ",")
         return "and" if is_first and after and after.role != "count" else ""
+    if token.detail == "apart" and any(
+        one.values[1:] for one in (*question.conditions, *question.periods)
+    ):
+        return "apart"
     if token.role == "article" and not before and after and after.kind == "table":
         return "any"
     is_a_list = (
@@ -121,7 +129,7 @@ def _silent_key(at: int, question: Question, has_metric: bool) -> str:
     )
 
 
-def _key(token: Token, question: Question) -> str:
+def key_of_token(token: Token, question: Question) -> str:
     if token.defined:
         return f"{'term' if token.kind == 'term' else 'metric'} {token.defined}"
     if token.targets and (best := token.targets[0]) in token.sure:
@@ -139,6 +147,20 @@ def _key(token: Token, question: Question) -> str:
     return f"{'column ' if token.kind == 'column' else WORD}{words}"
 
 
+def naming(slot: Slot, question: Question) -> str:
+    """What a value is said to be: the "capital" of "whose capital is Rome", or "called"."""
+    if not isinstance(slot.part, Condition) or slot.value.number is not None or slot.value.periods:
+        return ""
+    if (name := slot.part.name) and name.kind == "column":
+        return " ".join(_verb(singular(word)) for word in fold(name.text).split())
+    before = [token for token in question.tokens if token.end <= slot.value.start][-1:]
+    return "called" if before and before[0].detail == "naming" else ""
+
+
+def _name_key(name: Token) -> str:
+    return str(name.targets[0].place) if name.sure else fold(singular(name.text))
+
+
 def _condition_key(condition: Condition, is_period: bool) -> str:
     first = condition.values[0]
     kind = "period" if is_period else "number" if first.number is not None else "value"
@@ -146,14 +168,7 @@ def _condition_key(condition: Condition, is_period: bool) -> str:
     is_plain = condition.preposition in ("", "in") or condition.operator != "="
     is_plain |= condition.preposition == "from" and (is_period or len(first.places) == 1)
     name = condition.name if condition.name and condition.name.kind == "column" else None
-    # A named column says no more than the value, which is bound only if it is of that column.
-    named = (
-        fold(singular(name.text))
-        if name and not name.sure
-        else str(name.targets[0].place)
-        if name and kind != "value"
-        else ""
-    )
+    named = _name_key(name) if name and kind != "value" else ""  # for a value, see `naming`
     words = [
         t.cue if t.cue != "like" else t.text.lower()
         for t in condition.tokens
@@ -186,7 +201,7 @@ def _ranking_key(ranking: Ranking, question: Question) -> str:
     ranked = next((t for t in tables if t.start >= ranking.end), tables[-1] if tables else None)
     is_plural = ranked and singular(fold(ranked.text)) != fold(ranked.text)
     count = "some" if ranking.count else "several" if is_plural and not ranking.only_sorts else ""
-    by = _key(ranking.by, question) if ranking.by else ""
+    by = key_of_token(ranking.by, question) if ranking.by else ""
     return f"{'sort' if ranking.only_sorts else 'rank'} {way} {measure} {count} {by}"
 
 

@@ -18,7 +18,6 @@ from sqlrecall.reuse.templates import Plan
 from sqlrecall.sql.comparisons import Comparison
 from sqlrecall.sql.query import conjuncts, select_of
 
-PROBE_SECONDS = 1
 PROBE_ROWS = 10_000
 
 
@@ -88,11 +87,10 @@ def _fits_data(
     condition: exp.Expr, test: Comparison, swapped: Constant, new: str, plan: Plan, context: Context
 ) -> bool:
     """Whether about as many of the new value's rows meet the condition as of the old one's."""
-    assert swapped.test and swapped.place
     select = select_of(swapped.node)
     if not select or select is not select_of(test.node):
         return swapped.number is not None
-    if context.database.any_value(*swapped.place) is None:
+    if swapped.place and context.database.any_value(*swapped.place) is None:
         return swapped.number is not None or not any(
             x.name not in ("0", "1") for x in test.literals
         )
@@ -105,7 +103,9 @@ def _fits_data(
     if after is None:
         return True  # it has no rows either way
     place = plan.query.origin(test.column)
-    is_one_name = place and family_of(place[1]) == family_of(swapped.place[1]) != ""
+    is_one_name = (
+        place and swapped.place and family_of(place[1]) == family_of(swapped.place[1]) != ""
+    )
     return after == 1 if is_one_name else after > (before or 0) / 2 or after == before
 
 
@@ -127,5 +127,5 @@ def _share(
     for part in ("from_", "joins"):
         rows.set(part, select.copy().args.get(part))
     probe = exp.select("AVG(met)").from_(rows.limit(PROBE_ROWS).subquery("sample"))
-    (share,) = context.database.run(context.text(probe), timeout=PROBE_SECONDS).rows[0]
+    (share,) = context.database.profiles.first_row(context.text(probe)) or (None,)
     return None if share is None else float(share)

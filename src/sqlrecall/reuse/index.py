@@ -128,6 +128,16 @@ class Index:
             found = sorted(found, key=lambda entry: abs(len(entry.text) - len(question.text)))
         return list(dict.fromkeys([*alike, *found[:MAX_REWORDED]]))
 
+    def of_same_subject(self, question: Question) -> list[Entry]:
+        """The examples that have the words which we cannot read, and a table that is named."""
+        words = _roots(t for t in question.unread if t.kind == "word" and t in question.rest)
+        found = [e for e in self.entries.by_id.values() if all(word in e.text for word in words)]
+        named = {target.table for token in question.rest for target in token.targets}
+        metrics = {token.defined for token in question.rest} - {""}
+        if not metrics:
+            found = [e for e in found if not named.isdisjoint(e.example.outline.tables)]
+        return sorted(_a_few_of_each(found), key=lambda entry: len(entry.text))[:MAX_REWORDED]
+
     def paraphrases(self, question: Question) -> list[tuple[list[Entry], Paraphrases]]:
         """Each group of examples with one query that together have the question's words."""
         texts = self.entries.family_texts

@@ -9,14 +9,15 @@ from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
 from sqlrecall.library import Library
 from sqlrecall.question.derived import Derived
-from sqlrecall.question.question import Question
+from sqlrecall.question.languages import say
+from sqlrecall.question.question import Condition, Question
 from sqlrecall.question.words import respelt
 from sqlrecall.reuse.binding import Binding, bind, changed
-from sqlrecall.reuse.forms import Form, Slot
+from sqlrecall.reuse.forms import Form, Slot, naming
 from sqlrecall.reuse.index import Entries, Entry, Index
 from sqlrecall.reuse.rules import is_free
 from sqlrecall.reuse.staleness import is_stale
-from sqlrecall.reuse.templates import spans_of
+from sqlrecall.reuse.templates import Plan, spans_of
 from sqlrecall.types import Example, Match, Trace
 
 Candidate = tuple[Entry, Sequence[Slot]]  # with the question's value for each of its slots
@@ -24,6 +25,10 @@ Candidate = tuple[Entry, Sequence[Slot]]  # with the question's value for each o
 
 class _NotReused(Exception):
     """Ends the search, with the reason for the trace."""
+
+
+class _Disagreement(_NotReused):
+    pass
 
 
 class Reuser:
@@ -40,7 +45,9 @@ class Reuser:
                 self._database.check(sql)
             except (_NotReused, QueryError) as reason:
                 step.details["reason"] = getattr(reason, "shareable", str(reason))
-                return None
+                said = say(context.question.language, "reasons.disagree")
+                is_disputed = isinstance(reason, _Disagreement)
+                return Draft("declined", reason=said, is_open=True) if is_disputed else None
             example = binding.plan.template.example
             pairs = zip(binding.plan.slots, binding.slots, strict=True)
             step.details.update(
@@ -78,7 +85,7 @@ def _candidates(index: Index, context: Context) -> Iterator[tuple[str, Question,
     identical = (e for e in index.entries.by_id.values() if e.example.question == question.text)
     yield "identical", question, [(entry, index.template(entry).form.slots) for entry in identical]
     forms = []
-    for reading in _readings(index, context):
+    for reading in readings(index, context):
         forms.append(form := Form(reading))
         same = (
             entry for entry in index.near(reading) if index.template(entry).form.keys == form.keys
@@ -88,7 +95,7 @@ def _candidates(index: Index, context: Context) -> Iterator[tuple[str, Question,
         yield "paraphrase", form.question, list(_paraphrased(form, index))
 
 
-def _readings(index: Index, context: Context) -> Iterator[Question]:
+def readings(index: Index, context: Context) -> Iterator[Question]:
     """As it was read; with the library's own values in it, which no row may have; and respelt."""
     question, parser = context.question, context.parser
     yield question
@@ -127,11 +134,16 @@ def _paraphrased(form: Form, index: Index) -> Iterator[Candidate]:
 def _agreed(candidates: list[Candidate], index: Index, context: Context) -> Binding | None:
     bindings, stuck = [], []
     plans = [(plan, slots) for entry, slots in candidates if (plan := index.plan(entry))]
+    fits = [_fit_of_names(plan, slots, context.question) for plan, slots in plans]
+    plans = [pair for pair, fit in zip(plans, fits, strict=True) if fit and fit == max(fits)]
     # An example confirmed for these very values outranks those for others.
     plans = [(p, slots) for p, slots in plans if not changed(p, slots) and not is_stale(p)] or plans
     for plan, slots in plans:
         if is_stale(plan) or not all(is_free(plan, at) for at in changed(plan, slots)):
-            stuck.append(plan)
+            # A value that the SQL does not test, such as the only country, is no value like this.
+            idle = (at for at in changed(plan, slots) if not plan.given[at])
+            if is_stale(plan) or not any(plan.slots[at].value.kind == "value" for at in idle):
+                stuck.append(plan)
         elif found := bind(plan, slots, index, context):
             bindings.append(found)
     if not bindings:
@@ -142,8 +154,20 @@ def _agreed(candidates: list[Candidate], index: Index, context: Context) -> Bind
     if any(binding.query != chosen.query for binding in bindings) or any(
         plan.differs_from(chosen.plan) and not is_stale(plan) for plan in stuck
     ):
-        raise _NotReused("Examples that are worded alike disagree.")
+        raise _Disagreement("Examples that are worded alike disagree.")
     return chosen
+
+
+def _fit_of_names(plan: Plan, slots: Sequence[Slot], question: Question) -> int:
+    """2 if values are named alike, 1 if a name only says what the SQL tests anyway, or else 0."""
+    fit = 2
+    for old, new, given in zip(plan.slots, slots, plan.given, strict=True):
+        if naming(old, plan.question) != naming(new, question):
+            tested = {constant.place for constant in given}
+            parts = (slot.part for slot in (old, new) if isinstance(slot.part, Condition))
+            names = (part.name for part in parts if part.name and part.name.kind == "column")
+            fit = min(fit, all(name.sure and name.places & tested for name in names))
+    return fit
 
 
 def matches_of(binding: Binding) -> Iterator[Match]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.question.question import Condition, Question, Token
+from sqlrecall.question.question import Question, Token
 from sqlrecall.question.words import fold
 from sqlrecall.reuse.constants import Constant
 from sqlrecall.reuse.forms import Slot
@@ -27,7 +27,7 @@ class TextBinder(NamedTuple):
         self, plan: Plan, at: int, new: Slot, is_open: Callable[[], bool]
     ) -> dict[Constant, str] | None:
         """`is_open` says whether the library has seen many different names in this slot."""
-        bound, name = {}, new.part.name if isinstance(new.part, Condition) else None
+        bound = {}
         for constant in plan.given[at]:
             assert constant.test and constant.place
             literal, is_like = constant.node.name, constant.operator == "like"
@@ -39,8 +39,7 @@ class TextBinder(NamedTuple):
                 value = value.lower() if constant.test.subject.find(exp.Lower) else value
                 value = value.upper() if constant.test.subject.find(exp.Upper) else value
             bound[constant] = literal.replace(old, value, 1)
-        is_elsewhere = name and name.sure and not any(c.place in name.places for c in bound)
-        return None if is_elsewhere else bound
+        return bound
 
     def _value(
         self,
@@ -70,7 +69,7 @@ class TextBinder(NamedTuple):
         used = {} if stored else self.uses_of(new.text)
         if place in used:
             return _one_of(used[place], constant)
-        if constant.node.is_string and self.database.holds(*place, new.text):
+        if constant.node.is_string and not new.sure and self.database.holds(*place, new.text):
             return new.text  # it is beyond the values that the database keeps in memory
         if stored:
             return self._of_same_domain(set(stored), new)

@@ -110,7 +110,7 @@ class Calendar:
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class TimeRange:
     """From `start` up to but not including `end`. Either may be open."""
 
     start: date | None = None  # a date or a datetime, by the team's clock unless it has a zone
@@ -122,7 +122,7 @@ class Period:
 
 
 def within(
-    column: exp.Expr, format: TimeFormat, period: Period, calendar: Calendar, dialect: str
+    column: exp.Expr, format: TimeFormat, period: TimeRange, calendar: Calendar, dialect: str
 ) -> exp.Expr:
     """The condition that a column is in a period: on the bare column, wherever it sorts by time."""
     tests: list[exp.Expr] = []
@@ -141,7 +141,7 @@ def truncated(
     grain: Grain,
     calendar: Calendar,
     dialect: str,
-    span: Period | None = None,
+    span: TimeRange | None = None,
 ) -> exp.Expr:
     """The start of a column's hour, day, week, month or quarter, or else a number.
 
@@ -267,7 +267,7 @@ def _comparable_instants(
 
 
 def _local_time(
-    column: exp.Expr, format: TimeFormat, calendar: Calendar, dialect: str, span: Period | None
+    column: exp.Expr, format: TimeFormat, calendar: Calendar, dialect: str, span: TimeRange | None
 ) -> exp.Expr:
     """A column as a date or timestamp by the team's clock."""
     if format.is_instant and has_form("in_zone", dialect):

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from datetime import datetime
 
 from sqlglot import exp
 
@@ -198,10 +199,7 @@ class Conditions(Phrases):
                     )
             if end == shifted(Clock("day"), 1, "day"):
                 return self.say("through", a=self.point(start), b=self.near("day", 0))
-        elif start and end and not isinstance(end, Clock) and start.date() < end.date():
-            for unit in (u for u in CALENDAR if starts(start, u) and starts(end, u)):
-                first, last = self.point(start, unit), self.point(shifted(end, -1, unit), unit)
-                key = "through" if first != last else "on_day" if unit == "day" else "during"
-                return self.say(key, a=first, b=last)
+        elif start and isinstance(end, datetime) and (days := self.days(start, end)):
+            return days
         key = "until" if start and end else "since" if start else "before"
         return self.say(key, a=start and self.point(start), b=end and self.point(end))

@@ -26,6 +26,11 @@ def name_of(target: Target, language: Language, definitions: Definitions, catalo
     if own := in_language([*names, *([comment] if is_name else [])], language):
         return own.lower() if own not in names and own[1:].islower() else own
     identifier = target.column or (table.bare_name if table else target.table)
+    if table and target.column and (theirs := definitions.names.get(Target(table.name))):
+        # The bkg of bkg_date is whatever the team calls that table.
+        lead, _, rest = identifier.partition("_")
+        if rest and lead == table.bare_name and (called := in_language(theirs, "en")):
+            identifier = f"{called}_{rest}"
     return spelt(in_language(names, "en") or identifier, language, is_table=not target.column)
 
 

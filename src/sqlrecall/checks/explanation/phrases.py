@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from sqlrecall.checks.explanation.names import in_language, name_of, several, spelt
+from sqlrecall.checks.explanation.names import in_language, several, spelt
 from sqlrecall.checks.explanation.periods import (
     UNITS,
     Clock,
@@ -15,15 +15,14 @@ from sqlrecall.checks.explanation.periods import (
     grain,
     instant,
     length,
-    starts,
 )
+from sqlrecall.checks.explanation.phrasebook import Phrasebook
 from sqlrecall.checks.explanation.structure import Structure, aggregated, bare, equals, side_of
 from sqlrecall.database import Database
 from sqlrecall.definitions import Definitions, Metric
-from sqlrecall.question.languages import Language, say
+from sqlrecall.question.languages import Language
 from sqlrecall.sql.query import Query, Source, select_of
 from sqlrecall.sql.traits import traits_of
-from sqlrecall.types import Target
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 # Each has a sentence under its key, over {a} and {b}.
@@ -33,7 +32,7 @@ _RANKS = (exp.Rank, exp.DenseRank, exp.RowNumber)
 _MAX_VALUES = 3000  # a name that stands for an expression is spelt out at each use
 
 
-class Phrases(ABC):
+class Phrases(Phrasebook, ABC):
     def __init__(
         self,
         query: Query,
@@ -42,8 +41,8 @@ class Phrases(ABC):
         database: Database,
         metrics: Sequence[Metric] = (),
     ) -> None:
-        self.query, self.definitions, self.database = query, definitions, database
-        self.language: Language = language
+        super().__init__(language, definitions, query.catalog)
+        self.query, self.database = query, database
         self.structure = Structure(query, definitions, metrics)
         self._values = 0
 
@@ -55,22 +54,6 @@ class Phrases(ABC):
     def result(self, node: exp.Expr, mood: str = "noun") -> str: ...
     @abstractmethod
     def source(self, source: Source, many: bool = True) -> str: ...
-
-    def say(self, key: str, /, **fields: object) -> str:
-        return say(self.language, f"explanation.{key}", **fields)
-
-    def listed(self, items: Iterable[str], last: str = "and_last", between: str = "comma") -> str:
-        *rest, final = list(items) or [""]
-        return self.say(between).join(rest) + self.say(last) + final if rest else final
-
-    def name(self, table: str, column: str | None = None) -> str:
-        return name_of(Target(table, column), self.language, self.definitions, self.query.catalog)
-
-    def metric(self, metric: Metric) -> str:
-        """Not by a name that its table has too, as in "the orders for orders"."""
-        taken = [several(self.name(table), self.language) for table in metric.tables]
-        names = sorted(metric.names, key=lambda name: name in taken)
-        return in_language(names, self.language) or metric.name
 
     def value(self, node: exp.Expr, beside: exp.Expr | None = None) -> str:
         """`beside` is what a constant is compared with, whose labels it takes."""
@@ -340,9 +323,7 @@ class Phrases(ABC):
     def point(self, point: Point, unit: str = "day") -> str:
         """A moment, or with `unit` the year, quarter or month that it starts."""
         if not isinstance(point, Clock):
-            month = self.say("months").split()[point.month - 1]
-            day = self.say(f"{unit}_named", at=point, month=month, quarter=(point.month + 2) // 3)
-            return day if starts(point, "day") else f"{day} {point.timetz()}"
+            return self.moment(point, unit)
         if point == Clock():
             return self.say("now")
         if point.unit != "now" and (whole := length(point, point.unit)) and abs(whole[0]) < 2:

@@ -36,16 +36,7 @@ class Sentences(Conditions):
                 else self.say("semicolon").join(numbered)
             )
             text = self.say("steps", a=first, b=text)
-        text = self.say("sentence", a=text[:1].upper() + text[1:])
-        metrics = dict.fromkeys(self.structure.metrics.values())
-        names = [self.say("quoted", a=self.metric(m)) for m in metrics]
-        tables = [several(self.name(table), self.language) for table in self.structure.filtered]
-        used = [
-            self.say(key, a=self.listed(of))
-            for key, of in (("metrics", names), ("filters", tables))
-            if of
-        ]
-        return text + self.say("uses", a=self.listed(used, "as_well")) if used else text
+        return self.in_full(text, self.structure.metrics.values(), self.structure.filtered)
 
     @cached_property
     def _steps(self) -> dict[int, exp.Query]:

@@ -61,9 +61,9 @@ def _means_whole_day(test: exp.Expr, day: Period, context: Context) -> bool:
     return day.end in edges or (day.end.day == 1 and day.first not in edges)
 
 
-def _meant(test: exp.Expr, periods: list[Period]) -> list[times.Period]:
+def _meant(test: exp.Expr, periods: list[Period]) -> list[times.TimeRange]:
     first, end = periods[0].first, periods[-1].end
     edges = {"gte": (first, None), "gt": (end, None), "lt": (None, first), "lte": (None, end)}
     if isinstance(test, exp.In):
-        return [times.Period(period.first, period.end) for period in periods]
-    return [times.Period(*edges.get(test.key, (first, end)))]
+        return [times.TimeRange(period.first, period.end) for period in periods]
+    return [times.TimeRange(*edges.get(test.key, (first, end)))]

@@ -48,6 +48,8 @@ def read_fragment(text: str, earlier: Question, parser: Parser) -> Fragment | No
             else (bare, False)
         )
         wants = meaning if is_opened or is_closed else wants
+    if not wants and (fronted := _pattern("remove trailing").search(bare)):  # 把加盟店去掉
+        bare, wants = bare[: fronted.start()].lstrip("把将"), "remove"
     if not bare:
         return None
     question = _read(bare, earlier, parser)
@@ -137,7 +139,7 @@ def _pattern(marker: str) -> re.Pattern[str]:
     phrases = "|".join(sorted(WORDS[marker], key=len, reverse=True))
     where = (
         rf"(?<![a-z])(?:{phrases})$"
-        if "closing" in marker
+        if " " in marker
         else rf"^(?:{phrases})(?![些个])(?:(?<![a-z])|(?![a-z]))"
     )
     return re.compile(where, re.IGNORECASE)

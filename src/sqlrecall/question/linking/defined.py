@@ -6,17 +6,19 @@ from dataclasses import replace
 
 from sqlrecall.definitions import Definitions
 from sqlrecall.definitions.typed import split_names
+from sqlrecall.question.languages import word_table
 from sqlrecall.question.languages.en.inflection import singular
 from sqlrecall.question.linking.mentions import Mention, Wording
 from sqlrecall.question.linking.name_mentions import is_about_the_query
 from sqlrecall.question.linking.spellings import nearest, typos_allowed
-from sqlrecall.question.vocabulary import CUES
-from sqlrecall.question.words import fold, is_english_word, stem, units
+from sqlrecall.question.vocabulary import CUES, aliases, synonyms
+from sqlrecall.question.words import fold, has_chinese, is_english_word, stem, units
 from sqlrecall.types import Note, Target
 
 Key = tuple[str, ...]
 # Against other readings of the same words. A term only marks words that have no other.
 _MERITS = {"name": 1.05, "metric": 1.04, "value": 1.01, "term": 0.5}
+_SHORT_FORMS = word_table("short_forms")
 _LONGEST = 12  # words, or Chinese characters
 
 
@@ -34,23 +36,32 @@ class DefinedIndex:
         for target, names in definitions.names.items():
             for name in names:
                 self._add("name", name).targets[target] = 1.0
+        # A synonym counts only where the team has no other use for the word.
+        for key, kinds in list(self._known.items()):
+            for kind, known in list(kinds.items()):
+                for other in synonyms(("" if has_chinese(key[0]) else " ").join(key))[1:]:
+                    if kind != "term" and _key_of(other, kind) not in self._known:
+                        added = self._add(kind, other)
+                        added.defined, added.targets = known.defined, dict(known.targets)
         for place, labels in definitions.labels.items():
             for code, names in labels.items():
                 # 已取消 is also said without its 已.
-                for name in {*names, *(name[1:] for name in names if name[0] == "已" and name[2:])}:
+                short = (name[1:] for name in names if name[0] == "已" and name[2:])
+                for name in {*names, *short, *(other for n in names for other in aliases(n))}:
                     self._add("value", name).targets[Target(*place, str(code))] = 1.0
+        self.named = frozenset(definitions.names)
         self._openings = {key[0] for key in self._known}
 
     def _add(self, kind: str, name: str) -> Mention:
         """A label is found in any form, as "voided" finds "void"; a name only in the plural."""
-        words = [fold(unit.text) for unit in units(name)] or [name]
-        self._words.update(words)
-        key = tuple(map(stem if kind == "value" else singular, words))
-        return self._known[key].setdefault(kind, Mention(kind, 0, 0, merit=_MERITS[kind]))
+        self._words.update(fold(unit.text) for unit in units(name))
+        return self._known[_key_of(name, kind)].setdefault(
+            kind, Mention(kind, 0, 0, merit=_MERITS[kind])
+        )
 
     def find(self, wording: Wording) -> Iterator[Mention]:
         words = [self._respelt(fold(unit.text)) for unit in wording.units] if self._known else []
-        for form in (singular, stem):
+        for form in (_in_full, stem):
             keys = list(map(form, words))
             for i in (i for i, key in enumerate(keys) if key in self._openings):
                 for j in range(i, min(i + _LONGEST, len(keys))):
@@ -68,6 +79,17 @@ class DefinedIndex:
         choices = sorted(other for other in self._words if other[0] == word[0])
         near = nearest(word, choices, 1) or nearest(singular(word), choices, 1)
         return near[0] if len(near) == 1 and not is_english_word(word) else word
+
+
+def _key_of(name: str, kind: str) -> Key:
+    words = [fold(unit.text) for unit in units(name)] or [name]
+    return tuple(map(stem if kind == "value" else _in_full, words))
+
+
+def _in_full(word: str) -> str:
+    """So that "avg order value" is the "average order value"."""
+    word = singular(word)
+    return _SHORT_FORMS.get(word, (word,))[0]
 
 
 def _stands_apart(wording: Wording, i: int, j: int, kind: str) -> bool:

@@ -18,6 +18,7 @@ from sqlrecall.question.linking.value_mentions import ValueFinder
 from sqlrecall.question.periods import Today
 from sqlrecall.question.question import Token
 from sqlrecall.question.vocabulary import CUES, FUNCTION_WORDS
+from sqlrecall.question.words import Word, has_chinese
 from sqlrecall.settings import Settings
 from sqlrecall.sql.catalog import Catalog
 from sqlrecall.sql.joins import JoinGraph
@@ -101,8 +102,18 @@ def _mentions(wording: Wording, known: Indexes, values_at: Sequence[Span]) -> li
     found += [*named, *stored, *defined, *quantities(question, known.today)]
     sure = {i for m in found if m.merit > _SURE for i in range(m.start, m.end)}
     unread = [word for word in wording.words if word.start not in sure]
+    # The segmenter may glue a known word to the next, as in 产品类别.
+    tails = (
+        Word(w.text[-2:], w.text[-2:], w.end - 2, w.end) for w in wording.words if w.start in sure
+    )
+    unread += [w for w in tails if has_chinese(w.text) and sure.isdisjoint(range(w.start, w.end))]
     unread = [word for word in unread if word.text.lower() not in FUNCTION_WORDS]
-    found += [*close_names(wording, names, unread), *finder.close(unread)]
+    guessed = list(close_names(wording, names, unread))
+    for mention in guessed:  # a table called inv is no inventory once the team says "invoice"
+        mention.sure = frozenset(
+            t for t in mention.sure if t.column or t not in known.defined.named
+        )
+    found += [*guessed, *finder.close(unread)]
     found += proper_names(wording, sure)
     best = best_reading(mention for mention in found if not _is_unit(question, mention))
     for mention in best:

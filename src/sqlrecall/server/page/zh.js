@@ -75,6 +75,8 @@ export default {
   "Listed from the catalog.": "根据数据库目录列出。",
   "Looked in the catalog": "已查阅数据库目录",
   "Looked for a confirmed example": "已查找确认过的示例",
+  "Looked for a defined metric": "已查找定义过的指标",
+  "Looked for an example to extend": "已查找可以扩展的示例",
   "Matched words to the database": "已将词语对应到数据库",
   "Meaning": "含义",
   "Member": "成员",

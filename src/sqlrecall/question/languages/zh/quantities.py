@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-_DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2}
+_DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 SCALES = {"十": 1, "百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8}
 NUMBER = "(?P<words>[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]*)(?P<scale>)"
 # Numerals are also parts of ordinary words, and count only beside one of these.
@@ -16,6 +16,8 @@ MAY_HOLD_PERIOD = "[天日周月年季]|星期|礼拜"
 PERIODS = (
     r"(?P<month>\d\d?)(?=[-~到至]\d\d? ?月)",
     r"(?P<year>\d{4}|\d\d) ?(?P<fiscal>财)年",
+    r"(?P<year>二[〇零][〇零一二三四五六七八九]{2})年",
+    r"(?:^|(?<=[在看查，,\s]))(?P<year>[23]\d)年(?![前内以的之]|多)",
     r"(?<![十百])(?P<month>\d\d?|十[一二]?|[一二三四五六七八九]) ?月份?"
     r"(?: ?(?P<day>\d\d?) ?[日号])?",
     r"(?<![上下前后每这哪])第?(?P<quarter>[1-4一二三四])个?(?:季度|(?P<fiscal>财)季)",
@@ -44,6 +46,10 @@ def number(numeral: str, before: str = "前", after: str = "") -> Decimal | None
     is_counted = before.endswith(_COUNTS_BEFORE) or after.startswith(_COUNTS_AFTER)
     if not is_counted or before.endswith(("第", "哪", "每")):
         return None
+    if re.fullmatch(
+        "二[〇零][〇零一二三四五六七八九]{2}", numeral
+    ):  # a year is read digit by digit
+        return Decimal("".join(str(_DIGITS[char]) for char in numeral))
     if re.search("[一二两三四五六七八九]{2}|[百千万亿][一二两三四五六七八九]$|万亿|^零.", numeral):
         return None
     total = group = digit = 0

@@ -10,6 +10,8 @@ function stepLabel({ name, details }) {
     link: t("Matched words to the database"),
     reuse: t("Looked for a confirmed example"),
     catalog: t("Looked in the catalog"),
+    define: t("Looked for a defined metric"),
+    stretch: t("Looked for an example to extend"),
     screen: t("Checked that the data can answer"),
     queue: t("Waiting for the model, behind {0} questions", details.ahead),
     analyse: t("Worked out the question's shape"),

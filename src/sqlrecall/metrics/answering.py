@@ -1,0 +1,170 @@
+"""Answers a question from the team's definitions, with no model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from sqlrecall.checks.draft import Draft
+from sqlrecall.checks.findings import Context
+from sqlrecall.checks.team import about_filter, filter_warnings
+from sqlrecall.database import Database
+from sqlrecall.definitions import Metric
+from sqlrecall.definitions.enforcement import Enforced
+from sqlrecall.definitions.typed import split_names
+from sqlrecall.errors import InputError, QueryError
+from sqlrecall.library import Library
+from sqlrecall.metrics.builder import MetricBuilder
+from sqlrecall.metrics.errors import ConflictError
+from sqlrecall.metrics.explaining import RequestExplainer
+from sqlrecall.metrics.interpreting.fields import Fields
+from sqlrecall.metrics.interpreting.ledger import Ambiguous, Ledger, NotUnderstood
+from sqlrecall.metrics.interpreting.precedents import Precedents
+from sqlrecall.metrics.interpreting.requests import request_for
+from sqlrecall.metrics.interpreting.subjects import Subjects, adds_up, subjects_of, unexplained
+from sqlrecall.metrics.request import Entity, ImplicitMetric, MetricRequest
+from sqlrecall.question.derived import Derived
+from sqlrecall.question.languages import say
+from sqlrecall.question.question import Question
+from sqlrecall.recall.knowledge import Knowledge
+from sqlrecall.sql.times import Calendar
+from sqlrecall.types import Match, Target, Trace
+
+LONGEST_MEANING = 100
+
+
+class MetricAnswerer:
+    def __init__(
+        self, database: Database, library: Library, knowledge: Knowledge, calendar: Calendar
+    ) -> None:
+        self._database, self._library, self._knowledge = database, library, knowledge
+        self.builder = MetricBuilder(database, knowledge, calendar)
+        self._precedents = Derived(lambda *known: Precedents(database, *known))
+
+    def precedents(self) -> Precedents:
+        known, examples = self._knowledge, self._library.examples(self._database.name)
+        return self._precedents(known.definitions(), known.stated_graph(), examples)
+
+    def answer(self, context: Context, trace: Trace) -> Draft | None:
+        """A declined draft that `is_open` leaves the question to a model, if there is one."""
+        definitions, question = context.definitions, context.question
+        has_metrics = definitions.metrics or any(one.names for one in definitions.broken)
+        if not has_metrics or question.intent not in ("rows", "whether"):
+            return None
+        with trace.step("define") as step:
+            draft = self._draft(context)
+            if (not draft or draft.is_open) and (meant := _with_terms_spelt_out(context)):
+                other = self._draft(replace(context, question=meant))
+                draft = other if other and other.sql else draft
+            if draft and draft.reason:
+                step.details["reason"] = draft.reason
+            return draft
+
+    def _draft(self, context: Context) -> Draft | None:
+        language, ledger = context.question.language, Ledger(context.question)
+        try:
+            subjects = subjects_of(context, self.precedents(), ledger)
+            return self._built(subjects, context, ledger) if subjects else None
+        except Ambiguous as words:
+            reason = say(language, "reasons.ambiguous", said=words)
+            return Draft("declined", reason=reason, choices=words.choices)
+        except NotUnderstood as words:
+            reason = say(language, "reasons.not_understood", said=words)
+            return Draft("declined", reason=reason, choices=words.choices, is_open=True)
+        except ConflictError as error:
+            for hiding in error.filters:
+                finding = about_filter("reasons.hidden_rows", hiding, context)
+                return Draft("declined", reason=finding.sentence(context.question))
+            return Draft("declined", reason=str(error), is_open=True)
+        except (InputError, QueryError) as error:
+            is_broken = any(str(error) == str(one) for one in context.definitions.broken)
+            return Draft("declined", reason=str(error), is_open=not is_broken)
+
+    def _built(self, subjects: Subjects, context: Context, ledger: Ledger) -> Draft:
+        precedents = self.precedents()
+        measured = [tables for wanted in subjects.values() for tables in _tables_of(wanted)]
+        fields = Fields(measured, context, precedents, ledger)
+        times = {
+            wanted.time if isinstance(wanted, Metric) else None for wanted in subjects.values()
+        }
+        request = request_for(subjects, fields, times.pop() if len(times) == 1 else None)
+        ledger.close()
+        tested = {
+            (test.field.table, test.field.column) for test in (*request.conditions, *request.part)
+        }
+        for word, wanted in subjects.items():
+            if isinstance(wanted, ImplicitMetric) and unexplained(wanted, tested, precedents):
+                raise NotUnderstood(word)
+        with fields.asking_which_way():
+            built = self.builder.build(request)
+        self._database.check(built.sql)
+        question, filters = (
+            context.question,
+            filter_warnings(
+                Enforced(built.tree, asked_about=built.asked_about, unenforced=built.unenforced),
+                context,
+            ),
+        )
+        explainer = RequestExplainer(question.language, context.definitions, context.catalog)
+        return Draft(
+            "defined",
+            built.sql,
+            matches=tuple(matches_of(request, question)),
+            explanation=explainer.explain(request, built),
+            warnings=(*cautions(request, question), *filters),
+        )
+
+
+def _with_terms_spelt_out(context: Context) -> Question | None:
+    """The question with each term's meaning in its place, where that is one short sentence."""
+    question, text = context.question, context.question.text
+    terms = {
+        split_names(n.subject)[0]: n.text for n in context.notes if n.kind == "term" and n.subject
+    }
+    for token in reversed([token for token in question.rest if token.kind == "term"]):
+        meaning = terms.get(token.defined, "").rstrip(".。 ")
+        if (
+            not meaning
+            or len(meaning) > LONGEST_MEANING
+            or any(mark in meaning for mark in ".。;；")
+        ):
+            return None
+        meaning = meaning.removeprefix("A ").removeprefix("An ")
+        text = f"{text[: token.start]} {meaning} {text[token.end :]}"
+    return context.parser.parse(text) if text != question.text else None
+
+
+def _tables_of(wanted: Metric | ImplicitMetric) -> list[Sequence[str]]:
+    if isinstance(wanted, ImplicitMetric):
+        return [[wanted.table, *(key.target for key in wanted.joins)]]
+    return [list(measure.tables.values()) for measure in wanted.measures]
+
+
+def matches_of(request: MetricRequest, question: Question) -> Iterator[Match]:
+    taken = {
+        Target(test.field.table, test.field.column, str(value))
+        for test in (*request.conditions, *request.part)
+        for value in test.values
+    }
+    for token in question.links:
+        for target in [target for target in token.targets if target in taken][:1]:
+            yield Match(
+                token.text, target, tuple(t for t in token.targets if t in token.sure - taken)
+            )
+
+
+def cautions(request: MetricRequest, question: Question) -> Iterator[str]:
+    period, ranking = request.period, request.ranking
+    if (
+        request.compared_with
+        and period
+        and isinstance(period.end, date)
+        and period.end > question.today.day
+    ):
+        yield say(question.language, "findings.unfinished_period")
+    if (
+        ranking
+        and not ranking.descending
+        and isinstance(request.dimensions[-1], Entity)
+        and adds_up(ranking.metric or request.metrics[0])
+    ):
+        yield say(question.language, "findings.none_left_out")

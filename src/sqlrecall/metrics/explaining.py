@@ -1,0 +1,125 @@
+"""What a request computes, in plain words. Its SQL may take many steps to say the same."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time
+
+from sqlrecall.checks.explanation.names import in_language, several
+from sqlrecall.checks.explanation.phrasebook import Phrasebook
+from sqlrecall.definitions import Metric
+from sqlrecall.metrics.builder import MetricQuery
+from sqlrecall.metrics.request import (
+    ColumnTest,
+    Dimension,
+    Entity,
+    Field,
+    GroupRanking,
+    ImplicitMetric,
+    MetricRequest,
+    TimeGrain,
+)
+from sqlrecall.sql.joins import JoinPath
+from sqlrecall.sql.times import TimeRange
+
+_KEYS = {"=": "in", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+
+
+class RequestExplainer(Phrasebook):
+    def explain(self, request: MetricRequest, built: MetricQuery) -> str:
+        text = self.say("alone_verb", a=self.listed(map(self._figure, request.metrics)))
+        times = self.listed(map(self._field, built.times), "or_last")
+        tests = list(map(self._test, request.conditions))
+        if request.period:
+            tests.append(self.say("period", a=times, b=self._period(request.period)))
+        if tests:
+            text = self.say("only_where", text=text, a=self.listed(tests))
+        if request.dimensions:
+            groups = (self._dimension(one, times) for one in request.dimensions)
+            text = self.say("each_verb", text=text, a=self.listed(groups))
+        if request.compared_with:
+            text = self.say("compared", text=text, a=self._period(request.compared_with))
+        if request.part:
+            text = self.say("part", text=text, a=self.listed(map(self._test, request.part)))
+        elif request.share:
+            text = self.say("share", text=text)
+        for limit in request.thresholds:
+            test = self.say(
+                _KEYS[limit.operator], a=self._figure(limit.metric), b=f"{limit.value:,.12g}"
+            )
+            text = self.say("keeping", text=text, a=test)
+        if request.ranking:
+            text = self._ranked(text, request.ranking, request, times)
+        metrics = (metric for metric in request.metrics if isinstance(metric, Metric))
+        return self.in_full(text, metrics, (one.table for one in built.filters))
+
+    def _figure(self, wanted: Metric | ImplicitMetric) -> str:
+        if isinstance(wanted, Metric):
+            return self.metric(wanted)
+        if wanted.column is None:
+            return self.say("count", a=several(self.name(wanted.table), self.language))
+        return self.say(wanted.function, a=self._field(Field(wanted.table, wanted.column)))
+
+    def _field(self, field: Field) -> str:
+        name, owner = self.name(field.table, field.column), self._owner(field.table, field.via)
+        return name if owner in name else self.say("owned", a=name, b=owner)
+
+    def _owner(self, table: str, via: JoinPath | None) -> str:
+        """With the key that was chosen, as in "origin port"."""
+        name = self.name(table)
+        if not via:
+            return name
+        way = self.name(via[-1].table, via[-1].columns[0]).removesuffix(" id")
+        return way if name in way else self.say("owned", a=name, b=way)
+
+    def _dimension(self, dimension: Dimension, times: str) -> str:
+        if isinstance(dimension, TimeGrain):
+            of = self._field(dimension.time) if dimension.time else times
+            return self.say("grain", unit=self.say(dimension.grain), a=of)
+        if isinstance(dimension, Entity):
+            return self._owner(dimension.table, dimension.via)
+        return self._field(dimension)
+
+    def _test(self, test: ColumnTest) -> str:
+        values, name = list(self._values(test)), self._field(test.field)
+        no = "not_" * test.negated
+        if test.operator == "between":
+            return self.say(f"{no}between", a=name, b=values[0], c=values[1])
+        key = _KEYS.get(test.operator, test.operator)
+        return self.say(no + key, a=name, b=self.listed(values, "or_last"))
+
+    def _values(self, test: ColumnTest) -> Iterable[str]:
+        labels = self.definitions.labels.get((test.field.table, test.field.column), {})
+        for value in test.values:
+            if value in labels:
+                value = in_language(labels[value], self.language) or labels[value][0]
+            if isinstance(value, bool):
+                yield self.say(str(value).lower())
+            else:
+                yield self.say("quoted", a=value) if isinstance(value, str) else f"{value:,f}"
+
+    def _period(self, period: TimeRange) -> str:
+        start, end = (_midnight(day) if day else None for day in (period.start, period.end))
+        if start and end:
+            return self.days(start, end) or ""
+        moment = start or end
+        assert moment
+        return self.say(
+            "since" if start else "before", a=self.moment(moment), b=self.moment(moment)
+        )
+
+    def _ranked(self, text: str, ranking: GroupRanking, request: MetricRequest, times: str) -> str:
+        by = self._figure(ranking.metric or request.metrics[0])
+        text = self.say(
+            "sorted", text=text, a=self.say("desc" if ranking.descending else "asc", a=by)
+        )
+        if ranking.count:
+            text = self.say(
+                "limit" if ranking.count > 1 else "limit_one", text=text, a=ranking.count
+            )
+        if ranking.within:
+            groups = self.listed(self._dimension(one, times) for one in ranking.within)
+            text = self.say("ties", text=self.say("in_each", text=text, a=groups))
+        return text
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time())

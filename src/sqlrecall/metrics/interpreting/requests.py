@@ -1,0 +1,270 @@
+"""Puts a question's clauses together as one request."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sqlrecall.definitions import Metric
+from sqlrecall.metrics.interpreting.conditions import column_tests
+from sqlrecall.metrics.interpreting.fields import Fields
+from sqlrecall.metrics.interpreting.ledger import NotUnderstood
+from sqlrecall.metrics.interpreting.subjects import Subjects, adds_up, in_unit
+from sqlrecall.metrics.interpreting.times import Clock, periods_of
+from sqlrecall.metrics.request import (
+    ColumnTest,
+    Dimension,
+    Entity,
+    Field,
+    GroupRanking,
+    MetricRequest,
+    Threshold,
+    TimeGrain,
+)
+from sqlrecall.question.grammar import GRAINS
+from sqlrecall.question.languages.en.inflection import singular
+from sqlrecall.question.question import Condition, Group, Ranking, Token
+from sqlrecall.question.words import fold
+from sqlrecall.types import Place
+
+
+def request_for(
+    subjects: Subjects, fields: Fields, time: Place | None, verbs: Sequence[Token] = ()
+) -> MetricRequest:
+    """Of the clauses that are not yet claimed. `time` is the column to go by if none is named."""
+    return _Request(subjects, fields, Clock(fields, time, verbs)).read()
+
+
+class _Request:
+    def __init__(self, subjects: Subjects, fields: Fields, clock: Clock) -> None:
+        self._subjects, self._fields, self._ledger = subjects, fields, fields.ledger
+        self._question, self._clock = fields.context.question, clock
+        self._metrics = tuple(dict.fromkeys(subjects.values()))
+
+    def read(self) -> MetricRequest:
+        question, ledger = self._question, self._ledger
+        conditions = [c for c in question.conditions if c.values[0] in ledger.left]
+        groups = [self._dimension(g) for g in question.groups if g.subject in ledger.left]
+        dimensions, order = self._ranked(groups)
+        periods = [p for p in question.periods if p.values[0] in ledger.left]
+        period, before = periods_of(periods, self._fields)
+        time = None
+        if period or any(isinstance(d, TimeGrain) and not d.time for d in dimensions):
+            events = self._clock.events_among(conditions)
+            is_own = all(
+                metric in self._fields.context.definitions.metrics for metric in self._metrics
+            )
+            time = self._clock.field(events, is_own=is_own)
+            conditions = [one for one in conditions if one not in events]
+        limits = [c for c in conditions if c.name in self._subjects and self._is_a_threshold(c)]
+        conditions = [one for one in conditions if one not in limits]
+        tests = column_tests(conditions, self._fields, next(iter(self._subjects)))
+        if limits and not dimensions:
+            dimensions = [self._noun(limits[0].values[0])[1]]
+        request = MetricRequest(
+            self._in_unit(),
+            tuple(dict.fromkeys(dimensions)),
+            tuple(tests),
+            period,
+            time,
+            tuple(map(self._threshold, limits)),
+            order,
+            compared_with=before,
+            language=question.language,
+        )
+        request = self._with_share(self._side_by_side(request), conditions)
+        self._claim_small_words(request)
+        return request
+
+    def _dimension(self, group: Group) -> Dimension:
+        self._ledger.claim(*(t for t in group.tokens if t not in group.qualifiers))
+        found = self._as_dimension(group.subject, group.qualifiers, group.grain)
+        # "Revenue per order" is an average, and no list of orders.
+        if isinstance(found, Entity) and found.table in self._fields.finest and not found.via:
+            raise NotUnderstood(*group.tokens)
+        return found
+
+    def _as_dimension(self, token: Token, qualifiers: Sequence[Token], grain: str) -> Dimension:
+        if grain:
+            return TimeGrain(grain)  # type: ignore[arg-type]
+        if token.defined and not self._fields.context.definitions.metric(token.defined):
+            raise NotUnderstood(token)  # a term: the team means more by it than a column
+        found = self._fields.dimension(token, qualifiers)
+        database = self._fields.context.database
+        if isinstance(found, Field) and (stored := database.time_format(found.table, found.column)):
+            return TimeGrain("day", found) if stored.resolution in ("day", "moment") else found
+        return found
+
+    def _ranked(self, groups: list[Dimension]) -> tuple[list[Dimension], GroupRanking | None]:
+        rankings = [r for r in self._question.rankings if r.tokens[0] in self._ledger.left]
+        if not rankings:
+            return groups, None
+        ranking = rankings[0]
+        metric = self._subjects.get(ranking.by) if ranking.by else None
+        if rankings[1:] or not self._is_by_size(ranking) or (self._metrics[1:] and not metric):
+            raise NotUnderstood(*ranking.tokens)
+        self._ledger.claim(*ranking.tokens)
+        if ranking.only_sorts:
+            groups = groups or [self._noun(ranking.tokens[0])[1]]
+            return groups, GroupRanking(None, ranking.descending is not False, metric)
+        count = int(ranking.count.number or 0) if ranking.count else 1
+        if len(groups) == 1 and ranking.count and not any(self._nouns()):
+            return groups, GroupRanking(count, bool(ranking.descending), metric)
+        noun, ranked = self._noun(ranking.tokens[0])
+        is_several = singular(fold(noun.text)) != fold(noun.text) or "哪些" in self._question.text
+        if is_several and not ranking.count:
+            raise NotUnderstood(*ranking.tokens, noun)
+        return [*groups, ranked], GroupRanking(
+            count, bool(ranking.descending), metric, within=tuple(groups)
+        )
+
+    def _is_by_size(self, ranking: Ranking) -> bool:
+        """The best response time is the lowest, so "best" is understood only of a total."""
+        is_of_subject = ranking.by in self._subjects or not ranking.by or ranking.measure == "size"
+        if ranking.measure == "rank" or (ranking.measure == "top" and not ranking.by):
+            return is_of_subject and all(map(adds_up, self._metrics))
+        is_directed = ranking.descending is not None or ranking.only_sorts
+        return is_directed and is_of_subject and ranking.measure in ("", "size", "top", "length")
+
+    def _nouns(self) -> Iterator[Token]:
+        """The names that no clause holds, nearest to a ranking or to "which" first."""
+        ledger, question = self._ledger, self._question
+        beside = {c.name for c in question.conditions if c.name and c.name.kind == "column"}
+        for token in ledger.left:
+            is_a_grain = token.cue == "unit" and token.detail in GRAINS
+            if (token.kind in ("table", "column") and token not in beside) or is_a_grain:
+                yield token
+
+    def _noun(self, cause: Token) -> tuple[Token, Dimension]:
+        """What is ranked or listed: "top customers", "which product category", 最高的月份."""
+        ledger, nouns = self._ledger, list(self._nouns())
+        if not nouns:
+            raise NotUnderstood(cause)
+        # English has it first and Chinese last, unless "which" points at it.
+        is_last = self._question.language == "zh" and not any(
+            t.detail == "rows" and t.end <= nouns[-1].start for t in self._question.tokens
+        )
+        head, qualifiers = nouns[-1 if is_last else 0], []
+        while (after := ledger.after(head)) in nouns and after and not ledger.between(head, after):
+            head = after
+        word = head
+        while (
+            (before := ledger.before(word)) in ledger.left
+            and before
+            and not ledger.between(before, word)
+        ):
+            if before.role or before.kind not in ("table", "column", "word", "metric"):
+                break
+            qualifiers.append(word := before)
+        ledger.claim(head)
+        grain = head.detail if head.cue == "unit" and head.detail in GRAINS else ""
+        return head, self._as_dimension(head, qualifiers, grain)
+
+    def _is_a_threshold(self, condition: Condition) -> bool:
+        """As in "revenue over $500". "Orders over $500" is of each order."""
+        assert condition.name
+        return condition.name.kind == "metric" or (
+            condition.name.kind == "table" and not condition.unit
+        )
+
+    def _threshold(self, condition: Condition) -> Threshold:
+        assert condition.name
+        metric, number = self._subjects[condition.name], condition.values[0].number
+        # Those with none at all are below any limit, and have no rows to show it.
+        if condition.operator not in (">", ">=") or number is None:
+            raise NotUnderstood(*condition.tokens)
+        if condition.unit and not (
+            isinstance(metric, Metric) and in_unit(metric, condition.unit) is metric
+        ):
+            raise NotUnderstood(*condition.tokens)
+        self._ledger.claim(*condition.tokens)
+        return Threshold(metric, condition.operator, float(number))
+
+    def _in_unit(self) -> tuple[Metric, ...]:
+        units = [t for t in self._ledger.having("unit") if t.detail != "percent"]
+        metric = self._metrics[0]
+        is_one = len(units) == len(self._metrics) == 1
+        if (
+            is_one
+            and isinstance(metric, Metric)
+            and (converted := in_unit(metric, units[0].detail))
+        ):
+            self._ledger.claim(*units)
+            return (converted,)
+        return self._metrics  # type: ignore[return-value]
+
+    def _side_by_side(self, request: MetricRequest) -> MetricRequest:
+        """For "web vs app" and "web and app separately": each value of the column as a group."""
+        question = self._question
+        fields = [
+            test.field for test in request.conditions if not test.negated for _ in test.values
+        ]
+        compared = {field for field in fields if fields.count(field) > 1} & {
+            test.field for test in request.conditions if test.operator == "in"
+        }
+        is_listed = any(t.role == "and" for one in question.conditions for t in one.tokens)
+        # The average of two listed groups is seldom wanted as one figure.
+        is_apart = any(t.detail == "apart" or t.role == "versus" for t in question.tokens) or (
+            is_listed and not all(map(adds_up, self._metrics)) and "sum" not in question.cues
+        )
+        if not (is_apart and compared):
+            return request
+        if len(compared) > 1 or request.compared_with:
+            raise NotUnderstood(*(value for one in question.conditions for value in one.values))
+        self._ledger.take("versus")
+        field = compared.pop()
+        values = tuple(v for test in request.conditions if test.field == field for v in test.values)
+        others = (test for test in request.conditions if test.field != field)
+        return replace(
+            request,
+            dimensions=tuple(dict.fromkeys((*request.dimensions, field))),
+            conditions=(*others, ColumnTest(field, "in", values)),
+        )
+
+    def _with_share(self, request: MetricRequest, conditions: list[Condition]) -> MetricRequest:
+        percents = [t for t in self._ledger.having("unit") if t.detail == "percent"]
+        if request.compared_with:
+            self._ledger.claim(*percents)
+            percents = []
+        if not (words := [*self._ledger.having("share"), *percents]):
+            return request
+        is_of_groups = len(request.dimensions) == 1 and not isinstance(
+            request.dimensions[0], TimeGrain
+        )
+        if request.ranking or request.thresholds:
+            raise NotUnderstood(*words)
+        self._ledger.claim(*words)
+        if is_of_groups and all(one.preposition == "in" for one in conditions):
+            return replace(request, share=True)
+        # Of two conditions, either may be the part and the other the whole.
+        if len(request.conditions) != 1 or is_of_groups:
+            raise NotUnderstood(*words)
+        return replace(request, conditions=(), part=request.conditions)
+
+    def _claim_small_words(self, request: MetricRequest) -> None:
+        ledger, question = self._ledger, self._question
+        if request.conditions or request.period:
+            ledger.claim(*(t for t in ledger.having("lacking") if t.detail == "only"))
+        if question.intent == "whether" and request.conditions:
+            ledger.take("whether")
+        if request.part:
+            ledger.take("from")
+        is_a_snapshot = all(not isinstance(m, Metric) or not m.time for m in self._metrics)
+        if is_a_snapshot and not (request.period or request.time):
+            ledger.claim(*(t for t in ledger.having("now") if t.detail != "vague"))
+        elif not any(isinstance(one, TimeGrain) for one in request.dimensions):
+            # With a grain it may ask for a running total.
+            ledger.claim(*(t for t in ledger.having("now") if t.detail == "so_far"))
+        if request.ranking or request.thresholds:
+            ledger.take("by", "who")
+        if request.dimensions:  # 按等级分一下
+            ledger.claim(
+                *(t for t in ledger.having("each") if t.detail == "split" and not ledger.after(t))
+            )
+        ledger.claim(*(t for t in ledger.having("to") if t.text == "-"))
+        # "The response time of tickets" says no more than "the response time".
+        for noun in [t for t in ledger.left if t.kind == "table" and not request.ranking]:
+            if any(self._fields.says(noun, (table, "")) for table in self._fields.finest):
+                before = ledger.before(noun)
+                if not (before and before.role == "count") and not any(
+                    t.detail == "rows" for t in question.tokens
+                ):
+                    ledger.claim(noun)

@@ -1,0 +1,163 @@
+"""Whatever model wrote a query, the answer says where it parts from the question."""
+
+import pytest
+
+import sqlrecall
+from sqlrecall.models.base import Reply
+
+JOINED = "FROM customer JOIN purchase ON customer.id = purchase.customer_id"
+COUNT = "SELECT COUNT(*) FROM customer"
+IN_2024 = "bought_on >= '2024-01-01' AND bought_on < '2025-01-01'"
+WARNED = [
+    ("Emails of customers in Brazil", "SELECT email FROM customer", "does not use “in Brazil”"),
+    ("Count purchases in 2024", "SELECT COUNT(*) FROM purchase", "does not use “in 2024”"),
+    ("Count purchases in 2023", f"SELECT COUNT(*) FROM purchase WHERE {IN_2024}", "another period"),
+    ("Count customers", f"{COUNT} WHERE city = 'Recife'", "does not ask for"),
+    ("Emails of customers", "SELECT email FROM customer LIMIT 2", "stops at 2"),
+    ("Count customers by city", "SELECT COUNT(DISTINCT city) FROM customer", "“by city”"),
+    ("Average price of products", "SELECT SUM(price) FROM product", "“Average price”"),
+    ("Count products priced under 9", "SELECT COUNT(*) FROM product WHERE price > 9", "opposite"),
+    ("Count customers outside Brazil", f"{COUNT} WHERE country = 'Brazil'", "opposite"),
+    ("Count customers, leave out Brazil", f"{COUNT} WHERE country = 'Brazil'", "opposite"),
+    ("Count customers in Peru", f"{COUNT} WHERE country = 'Peru'", "No row has"),
+    (
+        "Title with the lowest price",
+        "SELECT title FROM product ORDER BY price DESC LIMIT 1",
+        "opposite end",
+    ),
+    (
+        "Total price of products in purchases",
+        "SELECT SUM(price) FROM product JOIN purchase ON product.id = product_id",
+        "more than once",
+    ),
+    ("Brazil 有多少 customers？", COUNT, "没有用到"),
+]
+SOUND = [
+    ("Emails of customers in Brazil", "SELECT email FROM customer WHERE country = 'Brazil'"),
+    ("Count customers outside Brazil", f"{COUNT} WHERE country <> 'Brazil'"),
+    ("Count purchases in 2024", f"SELECT COUNT(*) FROM purchase WHERE {IN_2024}"),
+    ("Total quantity by country", f"SELECT country, SUM(quantity) {JOINED} GROUP BY country"),
+    ("Which product is the least cheap?", "SELECT title FROM product ORDER BY price DESC LIMIT 1"),
+]
+SHIPMENTS = """
+CREATE TABLE ord (ship_dt INT, ts_ms INT, qty INT, returned INT);
+INSERT INTO ord VALUES (20250315, 1742000000000, 5, 1), (20250316, 1742000001000, 4, 1),
+    (20260105, 1767600000000, 1, 0);
+"""
+PEOPLE = """
+CREATE TABLE account (name TEXT);
+CREATE TABLE staff (name TEXT, salary INT);
+INSERT INTO account VALUES ('Stark Labs'), ('Globex Energy');
+INSERT INTO staff VALUES ('May Jones', 70000), ('Bo Chen', 60000);
+"""
+
+
+class Replying:
+    name, on_this_machine, steerable = "scripted", True, False
+
+    def __init__(self, sql, small):
+        self.sql, self.small = sql, small
+
+    def complete(self, request, cancel=None):
+        return Reply(self.sql, 100, 10)
+
+
+def ask(database, question, sql, small=False):
+    with sqlrecall.connect(database, library=":memory:", model=Replying(sql, small)) as assistant:
+        return assistant.ask(question)
+
+
+@pytest.mark.parametrize(("question", "sql", "warning"), WARNED)
+def test_a_slip_is_warned_of_and_the_query_is_left_alone(store, question, sql, warning):
+    answer = ask(store, question, sql)
+    assert answer.sql == sql
+    assert warning in " ".join(answer.warnings)
+
+
+@pytest.mark.parametrize("small", [False, True])
+@pytest.mark.parametrize(("question", "sql"), SOUND)
+def test_a_sound_query_gets_an_explanation_and_no_warning(store, question, sql, small):
+    answer = ask(store, question, sql, small)
+    assert (answer.sql, answer.warnings, answer.model) == (sql, (), "scripted")
+    assert answer.explanation.endswith(".")
+
+
+@pytest.mark.parametrize("small", [False, True])
+@pytest.mark.parametrize(
+    ("question", "sql", "rows"),
+    [
+        ("shipments after 2025", "SELECT COUNT(*) FROM ord WHERE ship_dt/10000 > 2025", [(1,)]),
+        (
+            "shipments 2024 through 2025",
+            "SELECT COUNT(*) FROM ord WHERE ship_dt/10000 BETWEEN 2024 AND 2025",
+            [(2,)],
+        ),
+        (
+            "shipments per month",
+            "WITH m AS (SELECT ship_dt/100 AS ym FROM ord) SELECT ym, COUNT(*) FROM m GROUP BY ym",
+            [(202503, 2), (202601, 1)],
+        ),
+        ("how many days had events", "SELECT COUNT(DISTINCT ts_ms/86400000) FROM ord", [(2,)]),
+        (
+            "each shipment with its month's count",
+            "SELECT COUNT(*) OVER (PARTITION BY ship_dt/100) FROM ord",
+            [(2,), (2,), (1,)],
+        ),
+        ("boxes needed", "SELECT SUM((qty+3)/4) FROM ord", [(4,)]),
+        (
+            "ratio of returned to qty",
+            "WITH t AS (SELECT SUM(returned) AS r, SUM(qty) AS q FROM ord) SELECT r/q FROM t",
+            [(0.2,)],
+        ),
+    ],
+)
+def test_a_division_keeps_its_fraction_only_where_that_is_meant(
+    make_database, question, sql, rows, small
+):
+    assert ask(make_database(SHIPMENTS), question, sql, small).rows == rows
+
+
+@pytest.mark.parametrize("small", [False, True])
+@pytest.mark.parametrize(
+    ("question", "sql", "rows", "choice"),
+    [
+        (
+            "Do we have an account called Spark Labs?",
+            "SELECT COUNT(*) > 0 FROM account WHERE name = 'Spark Labs'",
+            [(0,)],
+            "Do we have an account called Stark Labs?",
+        ),
+        (
+            "Mary Jones's salary",
+            "SELECT salary FROM staff WHERE name = 'Mary Jones'",
+            [],
+            "May Jones salary",
+        ),
+    ],
+)
+def test_another_stored_name_is_offered_and_never_put_in(
+    make_database, question, sql, rows, choice, small
+):
+    answer = ask(make_database(PEOPLE), question, sql, small)
+    assert (answer.rows, answer.choices) == (rows, (choice,))
+
+
+def test_a_name_with_a_space_stays_in_its_own_table(make_database):
+    database = make_database("""
+        CREATE TABLE trips (id INT PRIMARY KEY, "Start Date" TEXT);
+        CREATE TABLE repairs (trip_id INT REFERENCES trips (id), started TEXT);
+        INSERT INTO trips VALUES (1, '2024-05-01'); INSERT INTO repairs VALUES (1, '2020-01-01');
+    """)
+    answer = ask(database, "When did trips start?", "SELECT Start Date FROM trips")
+    assert answer.rows == [("2024-05-01",)]
+
+
+@pytest.mark.parametrize(
+    ("example", "question"),
+    [("上海有多少客户？", "东京有多少客户？"), ("各国家有多少客户？", "各国家有多少回头客？")],
+)
+def test_an_example_that_leaves_words_unread_never_takes_the_models_place(store, example, question):
+    model = Replying("SELECT nothing FROM nowhere", small=True)
+    with sqlrecall.connect(store, library=":memory:", model=model) as shop:
+        shop.examples.add(example, f"{COUNT} WHERE city = 'Recife'")
+        assert shop.ask(question).origin == "declined"

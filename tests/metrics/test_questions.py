@@ -1,0 +1,183 @@
+"""Questions that the definitions answer, and those that they must leave alone."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.metrics.gym import SCRIPT, open_gym
+
+ANSWERED = {
+    "revenue": [(150,)],
+    "what were our takings in 2025?": [(140,)],
+    "revenue last month": [(80,)],
+    "revenue in fy2025": [(70,)],
+    "revenue since february 2025": [(120,)],
+    "revenue by channel": [("app", 20), ("web", 130)],
+    "revenue by tier in 2025": [("gold", 100), ("silver", 40)],
+    "revenue by club city": [("Lima", 120), ("Oslo", 30)],
+    "2025年各渠道的收入": [("app", 20), ("web", 120)],
+    "金卡会员的收入是多少？": [(110,)],
+    "reveune for gold members on the web channel": [(90,)],
+    "revenue, not counting app": [(130,)],
+    "online revenue in 2024": [(10,)],
+    "top 2 members by revenue": [("Cy Berg", 80), ("Bo Holm", 40)],
+    "which channel has the lowest revenue": [("app", 20)],
+    "收入最高的会员": [("Cy Berg", 80)],
+    "top member in each tier by revenue": [("gold", "Cy Berg", 80), ("silver", "Bo Holm", 40)],
+    "members with revenue over $35": [("Bo Holm", 40), ("Cy Berg", 80)],
+    "revenue and bookings by channel": [("app", 20, 3), ("web", 130, 3)],
+    "share of bookings by channel": [("app", 3, 50), ("web", 3, 50)],
+    "what share of revenue came from Oslo": [(30, 20)],
+    "revenue 2025 vs 2024": [(140, 10, 130, 1300)],
+    "web vs app revenue": [("app", 20), ("web", 130)],
+    "web和app的收入分别是多少": [("app", 20), ("web", 130)],
+    "average wait for silver members": [(6.5,)],
+    "avg wait for silver members in seconds": [(390,)],
+    "how many bookings were cancelled": [(1,)],
+    "bookings over $50": [(2,)],
+    "how many bookings attended in february 2025": [(2,)],
+    "how many members": [(3,)],
+    "how many new members in 2025": [(2,)],
+    "how many transfers from Oslo": [(2,)],
+    "how many transfers to Oslo": [(1,)],
+}
+LEFT_ALONE = [
+    "revenue from regulars",
+    "revenue from students",
+    "revenue at the end of may 2025",
+    "revenue per booking",
+    "average revenue per member",
+    "median revenue",
+    "how many revenue",
+    "revenue of cancelled bookings",
+    "revenue by sport",
+    "top members by revenue",
+    "best channel by average wait",
+    "web revenue and total revenue",
+    "revenue for web and gold",
+    "members with revenue under $35",
+    "members in Oslo with bookings",
+    "how many members have bookings",
+    "how many members in 2025",
+    "list bookings in may 2025",
+    "how many bookings were attended",
+    "attended bookings in february 2025",
+    "2025年每月累计收入",
+]
+
+
+@pytest.fixture
+def gym(make_database):
+    with open_gym(make_database(SCRIPT)) as assistant:
+        yield assistant
+
+
+@pytest.mark.parametrize("question", ANSWERED)
+def test_the_rows_are_the_questions(gym, question):
+    answer = gym.ask(question)
+    assert (answer.origin, answer.model, answer.rows) == ("defined", None, ANSWERED[question])
+
+
+@pytest.mark.parametrize("question", LEFT_ALONE)
+def test_what_is_not_wholly_understood_is_left_to_the_model(make_database, question):
+    with open_gym(make_database(SCRIPT), model=lambda _: "SELECT 1") as gym:
+        assert gym.draft(question).origin == "generated"
+
+
+def test_with_no_model_the_reason_names_the_words(gym):
+    assert "“students”" in gym.ask("revenue of students").reason
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("how many transfers for Oslo", [[(2,)], [(1,)]]),
+        ("transfers by city", [[("Lima", 1), ("Oslo", 2)], [("Lima", 2), ("Oslo", 1)]]),
+        ("bookings on 05/01/2025", [[(0,)], [(0,)]]),
+    ],
+)
+def test_two_readings_are_offered_and_each_can_be_asked(make_database, question, rows):
+    with open_gym(make_database(SCRIPT), model=lambda _: "SELECT 1") as gym:
+        answer = gym.ask(question)
+        assert answer.origin == "declined"
+        assert [gym.ask(choice).rows for choice in answer.choices] == rows
+
+
+def test_a_count_that_the_team_always_narrows_is_not_given_whole(gym):
+    assert gym.ask("how many coaches").rows == [(3,)]
+    gym.examples.add("Size of the staff", "SELECT COUNT(*) FROM coach WHERE left_on IS NULL")
+    assert gym.ask("how many coaches").origin == "declined"
+
+
+def test_hidden_rows_get_a_reason_and_no_zero(gym):
+    answer = gym.ask("how many test members")
+    assert answer.origin == "declined" and "filter" in answer.reason
+
+
+def test_the_explanation_names_the_period_and_the_definitions(gym):
+    assert gym.ask("revenue by tier last month").explanation == (
+        "Works out the revenue where booking date is in May 2025, for each member tier. "
+        "Uses the team's definition of “revenue” and the standing filter on members."
+    )
+    assert "团队对“收入”的定义" in gym.ask("上个月的收入").explanation
+
+
+def test_a_period_that_is_not_over_is_compared_with_a_warning(gym):
+    assert "not over yet" in gym.ask("revenue this year vs last year").warnings[0]
+
+
+def test_a_follow_up_needs_no_model(gym):
+    first = gym.ask("revenue by channel")
+    second = gym.ask("only 2025", after=first)
+    assert gym.ask("gold only", after=second).rows == [("app", 20), ("web", 80)]
+
+
+WORDS = [
+    "revenue",
+    "bookings",
+    "members",
+    "transfers",
+    "by",
+    "per",
+    "top",
+    "3",
+    "channel",
+    "tier",
+    "month",
+    "gold",
+    "web",
+    "Oslo",
+    "not",
+    "and",
+    "vs",
+    "share",
+    "in",
+    "2025",
+    "last_month",
+    "over",
+    "$5",
+    "how_many",
+    "average",
+    "which",
+    "lowest",
+    "from",
+    "to",
+    ",",
+    "收入",
+    "各",
+    "的",
+    "最高",
+    "会员",
+    "同比",
+    "attended",
+    "new",
+    "online",
+]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=7))
+def test_any_jumble_is_declined_or_runs_under_the_filter(gym, words):
+    answer = gym.ask(" ".join(words).replace("_", " "))
+    assert bool(answer.reason) != bool(answer.explanation)
+    assert "Probe" not in str(answer.rows)

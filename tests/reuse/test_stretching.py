@@ -1,0 +1,77 @@
+"""A confirmed example takes another filter, period, grouping or limit, with no definitions."""
+
+import pytest
+
+from tests.metrics.gym import SCRIPT, open_gym
+
+FEES = "SELECT SUM(fee_cents) / 100.0 FROM bkg"
+IN_2025 = "bkg_dt BETWEEN 20250101 AND 20251231"
+BY_CHANNEL = "How many bookings are there for each channel?"
+EXAMPLES = {
+    BY_CHANNEL: "SELECT chnl, COUNT(*) FROM bkg GROUP BY chnl ORDER BY 2 DESC",
+    "Lost fees of bookings in 2025": f"{FEES} WHERE stat = 9 AND {IN_2025}",
+    "Daily average of bookings in 2025": f"SELECT COUNT(*) / 365.0 FROM bkg WHERE {IN_2025}",
+    "List the coaches": "SELECT name FROM coach WHERE left_on IS NULL ORDER BY name",
+    "Bookings with a fee above the average": (
+        "SELECT id FROM bkg WHERE fee_cents > (SELECT AVG(fee_cents) FROM bkg)"
+    ),
+    "How many transfers to Oslo?": (
+        "SELECT COUNT(*) FROM transfer JOIN club ON club.id = to_club WHERE city = 'Oslo'"
+    ),
+}
+
+
+@pytest.fixture
+def gym(make_database):
+    names = [("name", "bkg", "booking"), ("name", "mbr", "member")]
+    with open_gym(make_database(SCRIPT), names) as assistant:
+        for question, sql in EXAMPLES.items():
+            assistant.examples.add(question, sql)
+        yield assistant
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("How many bookings are there for each channel in Lima?", [("web", 2), ("app", 2)]),
+        ("how many bookings are there?", [(7,)]),
+        ("how many bookings by tier", [("G", 5), ("S", 2)]),
+        ("Lost fees of bookings last month", [(160,)]),
+        ("Lost fees of bookings in Q1 2025", [(None,)]),
+        ("Lost fees of bookings by channel since 2024", [("app", 160)]),
+        ("List the Judo coaches", [("Di",)]),
+    ],
+)
+def test_a_clause_is_added_or_changed(gym, question, rows):
+    answer = gym.ask(question)
+    assert (answer.origin, sorted(answer.rows)) == ("reused", sorted(rows))
+    assert answer.example.question in EXAMPLES
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Daily average of bookings last month",  # 365 belongs to the year
+        "Lost fees of bookings",
+        "Bookings with a fee above the average in Lima",  # whose average?
+        "How many members in Lima have bookings?",
+        "How many bookings are there for each channel on weekends?",
+        "How many transfers from Hilltop to Oslo?",  # the example's club is the other one
+        "List the coaches by sport",
+    ],
+)
+def test_what_is_not_proven_is_not_stretched(gym, question):
+    assert gym.ask(question).origin == "declined"
+
+
+def test_a_follow_up_keeps_the_examples_columns_and_order(gym):
+    answer = gym.ask("only 2025", after=gym.ask(BY_CHANNEL))
+    assert (answer.origin, answer.columns) == ("reused", ["chnl", "COUNT(*)"])
+    assert sorted(answer.rows) == [("app", 3), ("web", 3)]
+
+
+def test_an_example_with_a_year_of_its_own_stops_the_others_too(gym):
+    question = "Lost fees of bookings last month"
+    own_year = f"{FEES} WHERE stat = 9 AND bkg_dt BETWEEN 20230401 AND 20240331"
+    gym.examples.add("Lost fees of bookings in 2024", own_year)
+    assert gym.ask(question).origin == "declined"
