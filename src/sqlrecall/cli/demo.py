@@ -19,8 +19,8 @@ QUESTIONS = (
     "Which 3 products sold the most units?",
     "Delete all cancelled orders.",
     "What is the average price in each category?",
-    "Which customer placed the most recent order?",
     "每个城市有多少位客户？",
+    "Which customer placed the most recent order?",
 )
 
 

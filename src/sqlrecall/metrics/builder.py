@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from sqlrecall.checks.explanation.names import in_language
 from sqlrecall.database import Database
 from sqlrecall.definitions import Filter, Measure, Metric
 from sqlrecall.definitions.arithmetic import exact, is_total, percentage
 from sqlrecall.definitions.enforcement import Unenforced, add_conditions, all_of, enforce_in_place
 from sqlrecall.metrics.aggregations import Aggregations, Names, Slice, named
 from sqlrecall.metrics.conditions import COMPARISONS, condition_tree, number
-from sqlrecall.metrics.dimensions import Key, in_language
+from sqlrecall.metrics.dimensions import Key
 from sqlrecall.metrics.errors import ConflictError, MetricError
 from sqlrecall.metrics.implicit import implicit_metric
 from sqlrecall.metrics.request import (
@@ -184,7 +185,10 @@ class _Draft:
 
     def _name(self, wanted: Wanted) -> str:
         names = self._metrics[wanted].names
-        return re.sub(r"\W+", "_", in_language(names, self._request.language)).strip("_") or "value"
+        return (
+            re.sub(r"\W+", "_", in_language(names, self._request.language) or names[0]).strip("_")
+            or "value"
+        )
 
     def _value(self, wanted: Wanted, slice: Slice) -> exp.Expr:
         metric = self._metrics[wanted]

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from sqlrecall.checks.explanation.names import in_language
 from sqlrecall.definitions import Code, Definitions
 from sqlrecall.metrics.conditions import format_of
 from sqlrecall.metrics.errors import MetricError
 from sqlrecall.metrics.request import Entity, Field
 from sqlrecall.metrics.rows import BuildContext, Rows
+from sqlrecall.question.languages import Language
 from sqlrecall.sql.catalog import Table
 from sqlrecall.sql.times import Grain, TimeRange, needs_span, truncated
 from sqlrecall.types import Target
@@ -35,12 +37,12 @@ class Key:
     identifies: bool = False  # it is the key of an entity
 
 
-def field_keys(field: Field, rows: Rows, context: BuildContext, language: str) -> list[Key]:
+def field_keys(field: Field, rows: Rows, context: BuildContext, language: Language) -> list[Key]:
     column = rows.column(field)
     labels = context.definitions.labels.get((context.table(field.table).name, column.name))
     if not labels:
         return [Key(column.name, column)]
-    shown = {code: in_language(names, language) for code, names in labels.items()}
+    shown = {code: label_of(code, names, language) for code, names in labels.items()}
     label = Key(column.name, _labelled(column.copy(), shown))
     # Codes that share a label are one group. Otherwise the codes give the order.
     is_shared = len(set(shown.values())) < len(shown)
@@ -98,11 +100,9 @@ def name_columns(table: Table, definitions: Definitions) -> list[str]:
     return []
 
 
-def in_language(names: tuple[str, ...], language: str) -> str:
-    def is_chinese(name: str) -> bool:
-        return any("\u3400" <= letter <= "\u9fff" for letter in name)
-
-    return next((name for name in names if is_chinese(name) == (language == "zh")), names[0])
+def label_of(code: Code, names: tuple[str, ...], language: Language) -> str:
+    """With no label in this language, a code that is text shows as itself."""
+    return in_language(names, language) or (code if isinstance(code, str) else names[0])
 
 
 def _labelled(column: exp.Column, shown: dict[Code, str]) -> exp.Expr:

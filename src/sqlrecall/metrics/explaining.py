@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from datetime import date, datetime, time
 
-from sqlrecall.checks.explanation.names import in_language, several
+from sqlrecall.checks.explanation.names import several
 from sqlrecall.checks.explanation.phrasebook import Phrasebook
 from sqlrecall.definitions import Metric
 from sqlrecall.metrics.builder import MetricQuery
+from sqlrecall.metrics.dimensions import label_of
 from sqlrecall.metrics.request import (
     ColumnTest,
     Dimension,
@@ -90,7 +91,7 @@ class RequestExplainer(Phrasebook):
         labels = self.definitions.labels.get((test.field.table, test.field.column), {})
         for value in test.values:
             if value in labels:
-                value = in_language(labels[value], self.language) or labels[value][0]
+                value = label_of(value, labels[value], self.language)
             if isinstance(value, bool):
                 yield self.say(str(value).lower())
             else:

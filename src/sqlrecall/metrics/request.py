@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from sqlrecall.definitions import Metric
+from sqlrecall.question.languages import Language
 from sqlrecall.sql.joins import JoinPath
 from sqlrecall.sql.times import Grain, TimeRange
 
@@ -101,4 +102,4 @@ class MetricRequest:
     part: tuple[ColumnTest, ...] = ()
     # Add the value in this period, the change from it, and the growth as a percentage.
     compared_with: TimeRange | None = None
-    language: str = "en"  # of the labels: "en" or "zh"
+    language: Language = "en"  # of the labels
