@@ -8,10 +8,13 @@ from sqlglot import exp
 from sqlrecall.checks.findings import Context, Finding
 from sqlrecall.checks.keys import identified
 from sqlrecall.question.columns import is_label, says_name
+from sqlrecall.question.languages import word_list
 from sqlrecall.question.languages.en.inflection import singular
 from sqlrecall.question.question import Question, Token
-from sqlrecall.question.words import fold
+from sqlrecall.question.words import fold, stem
 from sqlrecall.sql.query import Query
+
+_RELATING = frozenset(map(stem, word_list("relating_words")))
 
 
 def find_unused_names(query: Query, context: Context) -> Iterator[Finding]:
@@ -36,7 +39,15 @@ def find_unused_names(query: Query, context: Context) -> Iterator[Finding]:
 
 def unaccounted_words(tree: exp.Query, question: Question) -> list[Token]:
     """The words that stand for nothing that we know of, and that the query does not spell."""
-    return [token for token in question.unread if not _is_spelt_in(tree, token)]
+    unread = (token for token in question.unread if not _only_relates(token, question))
+    return [token for token in unread if not _is_spelt_in(tree, token)]
+
+
+def _only_relates(word: Token, question: Question) -> bool:
+    """As in "templates used by documents", where the join says as much. Not so in "used cars"."""
+    before = [token for token in question.tokens if token.end <= word.start]
+    is_attributive = bool(before) and before[-1].role in ("of", "article", "count", "in", "each")
+    return any(t.targets for t in before) and not is_attributive and stem(word.text) in _RELATING
 
 
 def _is_spelt_in(tree: exp.Query, token: Token) -> bool:

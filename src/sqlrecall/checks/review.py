@@ -4,7 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlrecall.checks import aggregates, conditions, names, periods, rankings, team, totals, values
+from sqlrecall.checks import (
+    aggregates,
+    conditions,
+    names,
+    negation,
+    periods,
+    rankings,
+    team,
+    totals,
+    unasked,
+    values,
+)
 from sqlrecall.checks.findings import Check, Context, Finding
 from sqlrecall.checks.repairs import (
     dates,
@@ -56,15 +67,15 @@ CHECKS: tuple[Check, ...] = (
     division.keep_fractions,
     conditions.convert_units,
     values.correct_values,
-    conditions.find_unasked_filters,
+    unasked.find_unasked_filters,
     periods.hold_to_periods,
     rankings.hold_to_rankings,
     names.drop_unasked_columns,
     values.find_missing_values,
     conditions.hold_to_conditions,
     conditions.hold_to_comparisons,
-    conditions.hold_to_negation,
-    conditions.hold_to_terms,
+    negation.hold_to_negation,
+    team.hold_to_terms,
     aggregates.hold_to_aggregates,
     aggregates.hold_to_groups,
     names.find_unused_names,
@@ -76,12 +87,12 @@ CHECKS: tuple[Check, ...] = (
 ON_PAPER: tuple[Check, ...] = (
     conditions.hold_to_conditions,
     conditions.hold_to_comparisons,
-    conditions.hold_to_negation,
+    negation.hold_to_negation,
     rankings.hold_to_rankings,
     aggregates.hold_to_aggregates,
     aggregates.hold_to_groups,
     names.find_unused_names,
-    conditions.find_unasked_filters,
+    unasked.find_unasked_filters,
 )
 OTHER_DIALECTS = {"sqlite": "SQLite", "mysql": "MySQL", "postgres": "PostgreSQL", "tsql": "T-SQL"}
 _MOST_FIXES = 50  # by one check

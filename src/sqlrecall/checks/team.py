@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from sqlrecall.checks.findings import Context, Finding
+from sqlrecall.checks.stated import is_stated
 from sqlrecall.definitions import Filter, Metric
 from sqlrecall.definitions.departures import Departure, departures
 from sqlrecall.definitions.enforcement import Enforced
-from sqlrecall.question.question import Token
+from sqlrecall.question.question import Question, Token
 from sqlrecall.sql.query import Query
+from sqlrecall.types import Place
 
 
 def hold_to_metrics(query: Query, context: Context) -> Iterator[Finding]:
@@ -24,6 +26,26 @@ def hold_to_metrics(query: Query, context: Context) -> Iterator[Finding]:
                 yield Finding(
                     f"findings.departs_{found.kind}", {"part": found.part, "metric": metric.name}
                 )
+
+
+def hold_to_terms(query: Query, context: Context) -> Iterator[Finding]:
+    """A term of the team's glossary means what its confirmed examples test, unasked, for it."""
+    for term in (token for token in context.question.tokens if token.kind == "term"):
+        examples = zip(context.example_questions, context.example_queries, strict=True)
+        uses = [
+            _tested_unasked(known, asked, context)
+            for asked, known in examples
+            if any(token.defined == term.defined for token in asked.tokens)
+        ]
+        needed = {p for p in set.intersection(*uses) if p[0] in query.tables} if uses else set()
+        if needed - query.places(query.tree):
+            yield Finding("findings.unused_words", {"said": term.text})
+
+
+def _tested_unasked(query: Query, question: Question, context: Context) -> set[Place]:
+    tests = (test for test in query.comparisons if not is_stated(test, question))
+    own = (test for test in tests if not context.is_defined(test, query))
+    return {place for test in own for place in query.places(test.subject)}
 
 
 def followed_metrics(query: Query, context: Context) -> list[Metric]:

@@ -9,10 +9,11 @@ from sqlglot import exp
 from sqlrecall.database import Database
 from sqlrecall.definitions import logic
 from sqlrecall.definitions.logic import Shape
-from sqlrecall.definitions.sources import Sources, conjuncts, sources_in
+from sqlrecall.definitions.sources import Sources, sources_in
 from sqlrecall.question.words import fold, is_common, unit_stems
 from sqlrecall.sql.dialects import render, translate
 from sqlrecall.sql.joins import JoinGraph
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.types import Example, Place
 
 TIME_WORDS = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from sqlrecall.definitions.logic import Naming, Shape, shape_of
-from sqlrecall.definitions.sources import conjuncts
+from sqlrecall.sql.query import conjuncts
 
 _ROWS: Shape = ("rows",)
 

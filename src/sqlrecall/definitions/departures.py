@@ -14,8 +14,9 @@ from sqlrecall.definitions.definitions import Definitions
 from sqlrecall.definitions.enforcement import enforce
 from sqlrecall.definitions.logic import Naming, Shape
 from sqlrecall.definitions.metrics import Measure, Metric
-from sqlrecall.definitions.sources import Sources, conjuncts
+from sqlrecall.definitions.sources import Sources
 from sqlrecall.sql.dialects import render
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.sql.traits import traits_of
 
 

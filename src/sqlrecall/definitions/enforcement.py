@@ -12,10 +12,11 @@ from sqlrecall.definitions.definitions import Definitions
 from sqlrecall.definitions.filters import Filter
 from sqlrecall.definitions.hidden_rows import Interest, interest_in
 from sqlrecall.definitions.logic import Shape
-from sqlrecall.definitions.sources import Sources, alias_of, conjuncts, sources_in
+from sqlrecall.definitions.sources import Sources, alias_of, sources_in
 from sqlrecall.definitions.views import passed_columns, read_view, restated
 from sqlrecall.errors import InputError
 from sqlrecall.sql.catalog import Table
+from sqlrecall.sql.query import conjuncts
 
 
 @dataclass(frozen=True)

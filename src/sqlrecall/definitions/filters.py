@@ -7,9 +7,10 @@ from sqlglot import exp
 
 from sqlrecall.database import Database
 from sqlrecall.definitions.logic import Shape, shape_of
-from sqlrecall.definitions.sources import Sources, alias_of, conjuncts
+from sqlrecall.definitions.sources import Sources, alias_of
 from sqlrecall.definitions.typed import read_sql, target_named
 from sqlrecall.errors import InputError
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.types import Note
 
 _OWN = "filtered_table"

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from sqlrecall.database import Database
-from sqlrecall.definitions.sources import Sources, alias_of, conjuncts, sources_in
+from sqlrecall.definitions.sources import Sources, alias_of, sources_in
 from sqlrecall.definitions.typed import read_sql, split_names, target_named
 from sqlrecall.errors import InputError
 from sqlrecall.sql.catalog import Catalog
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.types import Note, Place
 
 _FORM = "A metric is a query for one number, such as SELECT SUM(amount) FROM orders."

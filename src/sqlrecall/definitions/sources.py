@@ -97,12 +97,3 @@ def alias_of(source: exp.Expr) -> exp.Identifier:
     """The name by which a query's columns refer to a stored table."""
     alias = source.args.get("alias")
     return alias.this if alias and alias.this else source.this
-
-
-def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
-    """The parts that AND joins, of a condition or of a WHERE clause."""
-    if isinstance(condition, exp.Where | exp.Paren):
-        return conjuncts(condition.this)
-    if isinstance(condition, exp.And):
-        return [*conjuncts(condition.left), *conjuncts(condition.right)]
-    return [] if condition is None else [condition]

@@ -6,10 +6,11 @@ from sqlglot import exp
 
 from sqlrecall.database import Database
 from sqlrecall.definitions.filters import Filter, read_filter
-from sqlrecall.definitions.sources import Sources, conjuncts, sources_in
+from sqlrecall.definitions.sources import Sources, sources_in
 from sqlrecall.errors import QueryError
 from sqlrecall.sql.catalog import Table
 from sqlrecall.sql.dialects import identifier, render, table_node
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.types import Note
 
 # With any other clause, such as LIMIT, which rows come out depends on those that are hidden.

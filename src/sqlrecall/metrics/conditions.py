@@ -8,12 +8,12 @@ from typing import Any
 from sqlglot import exp
 
 from sqlrecall.definitions import logic
-from sqlrecall.definitions.sources import conjuncts
 from sqlrecall.metrics.errors import ConflictError, MetricError, NoTimeError
 from sqlrecall.metrics.request import ColumnTest, Field
 from sqlrecall.metrics.rows import BuildContext, Rows
 from sqlrecall.sql.catalog import Column
 from sqlrecall.sql.dialects import render
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.sql.times import TimeFormat, TimeRange, within
 
 COMPARISONS: dict[str, type[exp.Binary]] = {

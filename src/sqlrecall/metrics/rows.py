@@ -8,7 +8,6 @@ from sqlglot import exp
 from sqlrecall.database import Database
 from sqlrecall.definitions import Definitions, Measure
 from sqlrecall.definitions.enforcement import add_conditions, all_of
-from sqlrecall.definitions.sources import conjuncts
 from sqlrecall.errors import QueryError
 from sqlrecall.metrics.errors import AmbiguousJoinError, MetricError, UnsafeJoinError
 from sqlrecall.metrics.paths import ends_on_primary_key, likely_paths
@@ -16,6 +15,7 @@ from sqlrecall.metrics.request import Field
 from sqlrecall.sql.catalog import Catalog, Column, ForeignKey, Table
 from sqlrecall.sql.dialects import identifier, render, table_node
 from sqlrecall.sql.joins import JoinGraph, JoinPath
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.sql.times import Calendar
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, get_args
 
 from sqlrecall.question.question import (
     LITERALS,
@@ -15,23 +15,12 @@ from sqlrecall.question.question import (
 )
 from sqlrecall.question.units import kind_of
 from sqlrecall.sql.comparisons import OPPOSITE
+from sqlrecall.sql.times import Grain
 
 BOUNDS = (">", ">=", "<", "<=")
 AGGREGATES = ("count", "sum", "avg", "median", "max", "min")
 EXTREMES = ("most", "least", "extreme")
-GRAINS = frozenset(
-    {
-        "hour",
-        "day",
-        "week",
-        "month",
-        "quarter",
-        "year",
-        "day_of_week",
-        "fiscal_quarter",
-        "fiscal_year",
-    }
-)
+GRAINS = frozenset(get_args(Grain))
 _SMALL = frozenset({"filler", "article", "verb"})
 _LINKING = _SMALL | {"of", "that"}
 _PREPOSITIONS = ("in", "from", "to", "by", "including")

@@ -314,14 +314,9 @@ def own_columns(select: exp.Select) -> list[exp.Column]:
 
 
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
-    """The tests that a condition, or a WHERE or HAVING, joins with AND."""
-    if isinstance(condition, exp.Where | exp.Having):
-        condition = condition.this
-    if condition is None:
-        return []
-    inner = condition.unnest()
-    return (
-        [*conjuncts(inner.left), *conjuncts(inner.right)]
-        if isinstance(inner, exp.And)
-        else [condition]
-    )
+    """The parts that AND joins, of a condition or of a WHERE or HAVING."""
+    if isinstance(condition, exp.Where | exp.Having | exp.Paren):
+        return conjuncts(condition.this)
+    if isinstance(condition, exp.And):
+        return [*conjuncts(condition.left), *conjuncts(condition.right)]
+    return [] if condition is None else [condition]

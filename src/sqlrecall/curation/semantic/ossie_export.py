@@ -12,12 +12,12 @@ from sqlrecall.definitions import Measure, Metric
 from sqlrecall.definitions.arithmetic import exact
 from sqlrecall.definitions.enforcement import all_of
 from sqlrecall.definitions.labels import write_labels
-from sqlrecall.definitions.sources import conjuncts
 from sqlrecall.errors import InputError
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.known_joins import column_pairs
 from sqlrecall.sql.catalog import Table
 from sqlrecall.sql.dialects import identifier, quote, render
+from sqlrecall.sql.query import conjuncts
 from sqlrecall.types import Target
 
 VERSION = "0.2.0.dev0"
