@@ -36,6 +36,7 @@ ANSWERED = {
     "how many bookings were cancelled": [(1,)],
     "bookings over $50": [(2,)],
     "how many bookings attended in february 2025": [(2,)],
+    "what % of bookings were refunded in 2025": [(1, 20)],
     "how many members": [(3,)],
     "how many new members in 2025": [(2,)],
     "how many transfers from Oslo": [(2,)],
@@ -48,6 +49,8 @@ LEFT_ALONE = [
     "revenue per booking",
     "average revenue per member",
     "median revenue",
+    "total revenue of the top 2 members",
+    "前三个月的收入",
     "how many revenue",
     "revenue of cancelled bookings",
     "revenue by sport",
@@ -124,6 +127,11 @@ def test_the_explanation_names_the_period_and_the_definitions(gym):
 
 def test_a_period_that_is_not_over_is_compared_with_a_warning(gym):
     assert "not over yet" in gym.ask("revenue this year vs last year").warnings[0]
+
+
+def test_a_month_with_no_year_is_the_latest_and_says_so(gym):
+    answer = gym.ask("revenue in February")
+    assert answer.rows == [(40,)] and "2025" in answer.warnings[0]
 
 
 def test_a_follow_up_needs_no_model(gym):

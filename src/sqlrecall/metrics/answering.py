@@ -161,6 +161,11 @@ def cautions(request: MetricRequest, question: Question) -> Iterator[str]:
         and period.end > question.today.day
     ):
         yield say(question.language, "findings.unfinished_period")
+    for value in (value for one in question.periods for value in one.values):
+        if (said := value.periods[0]).lacks_year:
+            yield say(
+                question.language, "findings.guessed_year", said=value.text, year=said.first.year
+            )
     if (
         ranking
         and not ranking.descending

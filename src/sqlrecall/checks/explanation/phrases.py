@@ -66,6 +66,8 @@ class Phrases(Phrasebook, ABC):
             return self.say("further")
         if isinstance(node, exp.Column | exp.Star):
             return self._column(node)
+        if isinstance(node, exp.Case) and self._gives_labels(node):
+            return self.value(node.this)
         if isinstance(node, exp.Query | exp.All | exp.Any):
             inner = self.result(node if isinstance(node, exp.Query) else node.this)
             return self.say(
@@ -300,6 +302,11 @@ class Phrases(Phrasebook, ABC):
         notes += [self.say("by", a=self.order(order))] if order else []
         notes += [self.say("further")] if node.args.get("alias") else []  # a named window
         return self.say("noted", a=text, b=self.say("semicolon").join(notes)) if notes else text
+
+    def _gives_labels(self, case: exp.Case) -> bool:
+        labels = self.definitions.labels.get(self.query.origin(case.this) or ("", ""), {})
+        known = {str(word) for code, names in labels.items() for word in (code, *names)}
+        return bool(known) and all(branch.args["true"].name in known for branch in case.args["ifs"])
 
     def order(self, order: exp.Expr) -> str:
         def key(item: exp.Expr) -> str:

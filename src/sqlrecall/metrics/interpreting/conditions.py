@@ -9,10 +9,10 @@ from sqlrecall.checks.states import is_more_than_a_state
 from sqlrecall.metrics.interpreting.fields import Fields
 from sqlrecall.metrics.interpreting.ledger import NotUnderstood
 from sqlrecall.metrics.request import ColumnTest, Field
-from sqlrecall.question.columns import is_flag, is_measured_by
+from sqlrecall.question.columns import has_word, is_flag, is_measured_by
 from sqlrecall.question.question import Condition, Token
 from sqlrecall.question.units import factor_between, kind_of, unit_of
-from sqlrecall.question.vocabulary import FALSE_WORDS, TRUE_WORDS
+from sqlrecall.question.vocabulary import FALSE_WORDS, TRUE_WORDS, synonyms
 from sqlrecall.sql.catalog import Column
 from sqlrecall.types import Place
 
@@ -52,6 +52,11 @@ def _of_values(condition: Condition, fields: Fields, subject: Token) -> ColumnTe
     qualifiers = list(_beside(condition, fields, subject))
     field = fields.home_of(condition.values, qualifiers, condition.preposition)
     place = field.table, field.column
+    # "Revenue in EUR" may be that of orders paid so, or all of it converted.
+    if not condition.name and any(
+        has_word(n, w) for n in fields.context.names_of(place) for w in synonyms("currency")
+    ):
+        raise NotUnderstood(*condition.values)
     stored = (
         t.value for v in condition.values for t in v.targets if t in v.sure and t.place == place
     )

@@ -110,7 +110,16 @@ class _Request:
             return groups, GroupRanking(count, bool(ranking.descending), metric)
         noun, ranked = self._noun(ranking.tokens[0])
         is_several = singular(fold(noun.text)) != fold(noun.text) or "哪些" in self._question.text
-        if is_several and not ranking.count:
+        # The "total of the top 5" is one figure, and 前三个月 are the first three months.
+        is_unclear = (
+            not ranking.by
+            and count > 1
+            and (
+                "sum" in self._question.cues
+                or (isinstance(ranked, TimeGrain) and ranking.measure == "top")
+            )
+        )
+        if is_unclear or (is_several and not ranking.count):
             raise NotUnderstood(*ranking.tokens, noun)
         return [*groups, ranked], GroupRanking(
             count, bool(ranking.descending), metric, within=tuple(groups)

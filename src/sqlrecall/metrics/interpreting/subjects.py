@@ -130,11 +130,16 @@ def _is_counted(noun: Token, found: Subjects, ledger: Ledger) -> bool:
     first = next(t for t in ledger.left if t.kind == "table")
     # "Show orders in May" may want the orders themselves, and "orders in May" their number.
     asks_for_rows = any(t.role in ("what", "who") or t.detail == "rows" for t in question.tokens)
-    is_a_figure = any(group.grain for group in question.groups) or question.cues & {
-        "share",
-        "growth",
-        "versus",
-    }
+    is_a_figure = (
+        any(group.grain for group in question.groups)
+        or any(t.detail == "percent" and not ledger.before(t) for t in ledger.left)
+        or question.cues
+        & {
+            "share",
+            "growth",
+            "versus",
+        }
+    )
     is_terse = not asks_for_rows and bool(noun.defined or question.groups)
     return (
         noun == first

@@ -112,6 +112,10 @@ class Clock:
             for t in (*words, *self._verbs, *(e.values[0] for e in events))
             if (p := self._named_by(t))
         }
+        if is_own and not self._default and any(fold(t.text) in _BEGINNINGS["said"] for t in named):
+            raise NotUnderstood(
+                *named
+            )  # today's figure for new rows is not the figure that was new
         ledger.claim(*(t for t in map(ledger.after, named) if t and t.text == "up"))  # signed up
         ledger.claim(*named, *(token for event in events for token in event.tokens))
         if named:
@@ -124,7 +128,7 @@ class Clock:
         return Field(*(self._default or self._usual()))
 
     def _named_by(self, token: Token) -> list[Place]:
-        if token.kind == "value":
+        if token.kind == "value" and any(t.table in self._fields.reached for t in token.sure):
             return [p for _, p in times_of_state(token, self._context) if p in self._places]
         found = [place for place in self._places if self._fields.says(token, place)]
         if not found and fold(token.text) in _BEGINNINGS["said"]:
