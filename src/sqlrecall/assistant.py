@@ -169,11 +169,17 @@ class Assistant:
     ) -> Draft:
         context = self.context_for(question, execute)
         known = self._without_model(context, trace)
-        if known and not (known.is_open and self.models.writer):
+        if known and not known.is_open:
             return finish(known, context)
         examples = self.library.examples(self.database.name)
-        draft = screen(context, examples, self.settings.decline, trace)
-        return finish(draft or self._generate(context, trace, turn), context)
+        if declined := screen(context, examples, self.settings.decline, trace):
+            return declined
+        if self.models.writer is None:
+            return self._why_no_answer(question, known)
+        with turn:
+            analysis, recalled = self._recall(question, trace)
+            written = self._writer.write(self.models.writer, context, analysis, recalled, trace)
+        return finish(written, context)
 
     def _without_model(self, context: Context, trace: Trace) -> Draft | None:
         reused = self._reuser.find(context, trace) if self.settings.reuse else None
@@ -190,17 +196,12 @@ class Assistant:
             return reused or defined
         return stretch(self._reuser.index(context), context, self._answerer, trace) or defined
 
-    def _generate(self, context: Context, trace: Trace, turn: Turn) -> Draft:
-        if self.models.writer is None:
-            return self._why_no_answer(context.question)
-        with turn:
-            analysis, recalled = self._recall(context.question, trace)
-            return self._writer.write(self.models.writer, context, analysis, recalled, trace)
-
-    def _why_no_answer(self, question: Question) -> Draft:
+    def _why_no_answer(self, question: Question, declined: Draft | None) -> Draft:
         examples = self.library.examples(self.database.name)
         same = (e for e in examples if e.flag and e.question.casefold() == question.text.casefold())
         flag = next((example.flag for example in same if self.may_show(example)), None)
+        if declined and not flag:
+            return declined
         key = "reasons.flagged" if flag else "reasons.no_model"
         return Draft("declined", reason=say(question.language, key, flag=flag))
 

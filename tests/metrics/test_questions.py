@@ -112,6 +112,11 @@ def test_a_count_that_the_team_always_narrows_is_not_given_whole(gym):
     assert gym.ask("how many coaches").origin == "declined"
 
 
+def test_nor_is_one_that_a_rule_narrows(gym):
+    gym.notes.add("rule", "", "Leave out Yoga coaches.")
+    assert gym.ask("how many coaches").origin == "declined"
+
+
 def test_hidden_rows_get_a_reason_and_no_zero(gym):
     answer = gym.ask("how many test members")
     assert answer.origin == "declined" and "filter" in answer.reason

@@ -27,7 +27,10 @@ def finish(draft: Draft, context: Context) -> Draft:
     metrics = followed_metrics(query, context)
     return replace(
         draft,
-        warnings=(*draft.warnings, *filter_warnings(enforced, context)),
+        warnings=(
+            *draft.warnings,
+            *filter_warnings(enforced.asked_about, enforced.unenforced, context),
+        ),
         explanation=explain(
             query, question.language, context.definitions, database, metrics=metrics
         ),

@@ -1,12 +1,12 @@
 """What a team has defined, held against any query."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sqlrecall.checks.findings import Context, Finding
 from sqlrecall.checks.stated import is_stated
 from sqlrecall.definitions import Filter, Metric
 from sqlrecall.definitions.departures import Departure, departures
-from sqlrecall.definitions.enforcement import Enforced
+from sqlrecall.definitions.enforcement import Unenforced
 from sqlrecall.question.question import Question, Token
 from sqlrecall.sql.query import Query
 from sqlrecall.types import Place
@@ -56,11 +56,11 @@ def about_filter(key: str, found: Filter, context: Context) -> Finding:
     return Finding(key, {"table": context.name_of((found.table, "")), "filter": found.text})
 
 
-def filter_warnings(enforced: Enforced, context: Context) -> list[str]:
-    found = [about_filter("findings.hidden_rows", one, context) for one in enforced.asked_about]
-    found += [
-        about_filter("findings.unfiltered_view", one.filter, context) for one in enforced.unenforced
-    ]
+def filter_warnings(
+    asked_about: Iterable[Filter], unenforced: Iterable[Unenforced], context: Context
+) -> list[str]:
+    found = [about_filter("findings.hidden_rows", one, context) for one in asked_about]
+    found += [about_filter("findings.unfiltered_view", one.filter, context) for one in unenforced]
     return [finding.sentence(context.question) for finding in found]
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 
 from sqlrecall.checks.draft import Draft
 from sqlrecall.checks.findings import Context
 from sqlrecall.checks.team import about_filter, filter_warnings
 from sqlrecall.database import Database
 from sqlrecall.definitions import Metric
-from sqlrecall.definitions.enforcement import Enforced
 from sqlrecall.definitions.typed import split_names
 from sqlrecall.errors import InputError, QueryError
 from sqlrecall.library import Library
@@ -17,10 +15,12 @@ from sqlrecall.metrics.builder import MetricBuilder
 from sqlrecall.metrics.errors import ConflictError
 from sqlrecall.metrics.explaining import RequestExplainer
 from sqlrecall.metrics.interpreting.fields import Fields
+from sqlrecall.metrics.interpreting.figures import adds_up
 from sqlrecall.metrics.interpreting.ledger import Ambiguous, Ledger, NotUnderstood
+from sqlrecall.metrics.interpreting.plain_totals import lacks_a_condition
 from sqlrecall.metrics.interpreting.precedents import Precedents
 from sqlrecall.metrics.interpreting.requests import request_for
-from sqlrecall.metrics.interpreting.subjects import Subjects, adds_up, subjects_of, unexplained
+from sqlrecall.metrics.interpreting.subjects import Subjects, subjects_of
 from sqlrecall.metrics.request import Entity, ImplicitMetric, MetricRequest
 from sqlrecall.question.derived import Derived
 from sqlrecall.question.languages import say
@@ -88,22 +88,18 @@ class MetricAnswerer:
         }
         request = request_for(subjects, fields, times.pop() if len(times) == 1 else None)
         ledger.close()
-        tested = {
-            (test.field.table, test.field.column) for test in (*request.conditions, *request.part)
-        }
+        tests = (*request.conditions, *request.part)
+        tested = {(test.field.table, test.field.column) for test in tests}
         for word, wanted in subjects.items():
-            if isinstance(wanted, ImplicitMetric) and unexplained(wanted, tested, precedents):
+            if isinstance(wanted, ImplicitMetric) and lacks_a_condition(
+                wanted, tested, context, precedents
+            ):
                 raise NotUnderstood(word)
         with fields.asking_which_way():
             built = self.builder.build(request)
         self._database.check(built.sql)
-        question, filters = (
-            context.question,
-            filter_warnings(
-                Enforced(built.tree, asked_about=built.asked_about, unenforced=built.unenforced),
-                context,
-            ),
-        )
+        question = context.question
+        filters = filter_warnings(built.asked_about, built.unenforced, context)
         explainer = RequestExplainer(question.language, context.definitions, context.catalog)
         return Draft(
             "defined",
@@ -153,23 +149,15 @@ def matches_of(request: MetricRequest, question: Question) -> Iterator[Match]:
 
 
 def cautions(request: MetricRequest, question: Question) -> Iterator[str]:
-    period, ranking = request.period, request.ranking
-    if (
-        request.compared_with
-        and period
-        and isinstance(period.end, date)
-        and period.end > question.today.day
-    ):
-        yield say(question.language, "findings.unfinished_period")
+    language, ranking = question.language, request.ranking
+    end = request.period.end if request.period and request.compared_with else None
+    if end and end > question.today.day:
+        yield say(language, "findings.unfinished_period")
     for value in (value for one in question.periods for value in one.values):
-        if (said := value.periods[0]).lacks_year:
-            yield say(
-                question.language, "findings.guessed_year", said=value.text, year=said.first.year
-            )
-    if (
-        ranking
-        and not ranking.descending
-        and isinstance(request.dimensions[-1], Entity)
-        and adds_up(ranking.metric or request.metrics[0])
-    ):
-        yield say(question.language, "findings.none_left_out")
+        if (period := value.periods[0]).lacks_year:
+            yield say(language, "findings.guessed_year", said=value.text, year=period.first.year)
+    is_from_the_bottom = (
+        ranking and not ranking.descending and adds_up(ranking.metric or request.metrics[0])
+    )
+    if is_from_the_bottom and isinstance(request.dimensions[-1], Entity):
+        yield say(language, "findings.none_left_out")

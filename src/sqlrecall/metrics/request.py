@@ -9,6 +9,7 @@ from sqlrecall.question.languages import Language
 from sqlrecall.sql.joins import JoinPath
 from sqlrecall.sql.times import Grain, TimeRange
 
+Function = Literal["count", "count distinct", "sum", "avg", "min", "max"]
 Comparison = Literal["=", "<", "<=", ">", ">="]
 Operator = Comparison | Literal["in", "between", "contains", "starts with", "is null", "within"]
 
@@ -18,7 +19,7 @@ class ImplicitMetric:
     """A metric that any table has. With no column it counts the rows."""
 
     table: str
-    function: Literal["count", "count distinct", "sum", "avg", "min", "max"] = "count"
+    function: Function = "count"
     column: str | None = None
     joins: JoinPath = ()  # to the parents whose filters are to hold for it
     divisor: Decimal | None = None  # to the unit that the team reports the column in

@@ -6,8 +6,9 @@ from dataclasses import replace
 from sqlrecall.definitions import Metric
 from sqlrecall.metrics.interpreting.conditions import column_tests
 from sqlrecall.metrics.interpreting.fields import Fields
+from sqlrecall.metrics.interpreting.figures import adds_up, in_unit
 from sqlrecall.metrics.interpreting.ledger import NotUnderstood
-from sqlrecall.metrics.interpreting.subjects import Subjects, adds_up, in_unit
+from sqlrecall.metrics.interpreting.subjects import Subjects
 from sqlrecall.metrics.interpreting.times import Clock, periods_of
 from sqlrecall.metrics.request import (
     ColumnTest,
@@ -235,9 +236,7 @@ class _Request:
             percents = []
         if not (words := [*self._ledger.having("share"), *percents]):
             return request
-        is_of_groups = len(request.dimensions) == 1 and not isinstance(
-            request.dimensions[0], TimeGrain
-        )
+        is_of_groups = [isinstance(one, TimeGrain) for one in request.dimensions] == [False]
         if request.ranking or request.thresholds:
             raise NotUnderstood(*words)
         self._ledger.claim(*words)
@@ -264,16 +263,16 @@ class _Request:
             ledger.claim(*(t for t in ledger.having("now") if t.detail == "so_far"))
         if request.ranking or request.thresholds:
             ledger.take("by", "who")
-        if request.dimensions:  # 按等级分一下
-            ledger.claim(
-                *(t for t in ledger.having("each") if t.detail == "split" and not ledger.after(t))
-            )
+        last = ledger.spoken[-1]
+        if request.dimensions and last.role == "each" and last.detail == "split":  # 按等级分一下
+            ledger.claim(last)
         ledger.claim(*(t for t in ledger.having("to") if t.text == "-"))
-        # "The response time of tickets" says no more than "the response time".
-        for noun in [t for t in ledger.left if t.kind == "table" and not request.ranking]:
-            if any(self._fields.says(noun, (table, "")) for table in self._fields.finest):
-                before = ledger.before(noun)
-                if not (before and before.role == "count") and not any(
-                    t.detail == "rows" for t in question.tokens
-                ):
-                    ledger.claim(noun)
+        if not request.ranking and not any(token.detail == "rows" for token in question.tokens):
+            ledger.claim(*filter(self._is_idle_noun, ledger.left))
+
+    def _is_idle_noun(self, token: Token) -> bool:
+        """As "tickets" is in "the response time of tickets"."""
+        before = self._ledger.before(token)
+        if token.kind != "table" or (before and before.role == "count"):
+            return False
+        return any(self._fields.says(token, (table, "")) for table in self._fields.finest)

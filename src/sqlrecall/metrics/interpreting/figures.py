@@ -1,0 +1,57 @@
+"""What kind of number a metric is: a total or not, money or not, and in what unit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sqlglot import exp
+
+from sqlrecall.checks.findings import Context
+from sqlrecall.definitions import Metric
+from sqlrecall.definitions.arithmetic import is_total
+from sqlrecall.metrics.interpreting.precedents import divisor_of
+from sqlrecall.metrics.request import ImplicitMetric
+from sqlrecall.question.columns import has_word, is_measured_by
+from sqlrecall.question.units import factor_between, kind_of, unit_of
+
+
+def adds_up(wanted: Metric | ImplicitMetric) -> bool:
+    if isinstance(wanted, ImplicitMetric):
+        return wanted.function in ("count", "sum")
+    return is_total(wanted.value(lambda measure: measure.expression.copy()))
+
+
+def is_an_average(wanted: Metric | ImplicitMetric) -> bool:
+    if isinstance(wanted, ImplicitMetric):
+        return False
+    averages = any(measure.expression.find(exp.Avg) for measure in wanted.measures)
+    return averages or any(has_word(name, "average") for name in wanted.names)
+
+
+def counts_things(metric: Metric, context: Context) -> bool:
+    """Whether it is a count, or a sum of something other than money."""
+    sums = [call for measure in metric.measures for call in measure.expression.find_all(exp.Sum)]
+    tables = [context.table_named(name) for name in metric.tables]
+    summed = (t.column(c.name) for call in sums for c in call.find_all(exp.Column) for t in tables)
+    is_money = any(column and is_measured_by(column, "price") for column in summed)
+    return adds_up(metric) and not is_money and all(divisor_of(call) != 100 for call in sums)
+
+
+def in_unit(metric: Metric, unit: str) -> Metric | None:
+    """The metric in another unit, if the one that it is kept in shows in its column's name."""
+    calls = list(_totals(metric))
+    columns = [call.this for call in calls if isinstance(call.this, exp.Column)]
+    kept = unit_of(columns[0].name) if len(calls) == len(columns) == 1 else ""
+    if not (size := factor_between(unit, kept)):
+        return None
+    if (factor := divisor_of(calls[0]) / size) == 1:
+        return metric
+    if kind_of(unit) == "money":
+        return None
+    first = exp.Placeholder(this="0")
+    formula = exp.Mul(this=first, expression=exp.Literal.number(format(factor, "f")))
+    return replace(metric, names=tuple(f"{name} {unit}s" for name in metric.names), formula=formula)
+
+
+def _totals(metric: Metric) -> Iterator[exp.Expr]:
+    for measure in metric.measures if metric.formula is None else ():
+        yield from measure.expression.find_all(exp.Sum, exp.Avg, exp.Min, exp.Max)
