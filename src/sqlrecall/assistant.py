@@ -160,9 +160,8 @@ class Assistant:
     def context_for(self, question: Question, may_run: bool = True) -> Context:
         known = self.knowledge
         found = known.catalog(), known.graph(), known.definitions()
-        return Context(
-            self.database, *found, self.parser, question, known.notes_for(question), may_run=may_run
-        )
+        parser, notes = self.parser.pinned(), known.notes_for(question)
+        return Context(self.database, *found, parser, question, notes, may_run=may_run)
 
     def _draft(
         self, question: Question, trace: Trace, execute: bool, turn: Turn = NO_QUEUE

@@ -109,7 +109,13 @@ class Grammar:
             lead, following = self._at(self._next(place, step=-1)), self._next(place)
             is_listed = lead.role in ("what", "who", ",", ".") or lead is _NOTHING
             names_rows = self._at(following).kind in ("table", "column", "word", "value")
-            if self._is_count(place) and (following == at or (is_listed and names_rows)):
+            named = self._at(place - 1)  # as in "patient 17's first visit"
+            is_an_id = named.kind in NAMES and named.text.isascii()
+            if (
+                self._is_count(place)
+                and not is_an_id
+                and (following == at or (is_listed and names_rows))
+            ):
                 return place if lead.role not in (*BOUNDS, "than", "=") else None
         return None
 

@@ -22,9 +22,9 @@ class Alignment:
     keeps_shape: bool  # whether both group and rank alike
 
 
-def align(entry: Entry, known: Form, question: Question) -> Alignment | None:
+def align(entry: Entry, known: Form, asked: Form) -> Alignment | None:
     """None unless the question asks for all that the example does, clauses apart."""
-    asked = Form(question)
+    question = asked.question
     if not (core := _core(known, asked)):
         return None
     claimed, slots, dropped = list(core), dict[Slot, Slot](), []

@@ -194,8 +194,12 @@ def _condition_key(condition: Condition, is_period: bool) -> str:
 
 
 def _ranking_key(ranking: Ranking, question: Question) -> str:
-    measure = "" if ranking.by and ranking.measure in ("top", "size", "rank") else ranking.measure
-    way = {True: "most", False: "least", None: ranking.tokens[0].text.lower()}[ranking.descending]
+    # The "largest city" is not "the most cities", though the largest total is the highest.
+    is_by_a_figure = ranking.by and (ranking.by.kind != "table" or ranking.by.defined)
+    is_plain = ranking.measure in ("top", "rank") or (ranking.measure == "size" and is_by_a_figure)
+    measure = "" if ranking.by and is_plain else ranking.measure
+    said = " ".join(token.text.lower() for token in ranking.tokens if token != ranking.count)
+    way = {True: "most", False: "least", None: said}[ranking.descending]
     # "The longest track" is one row, and "the longest tracks" are several.
     tables = [t for t in question.rest if t.kind == "table" and t != ranking.by]
     ranked = next((t for t in tables if t.start >= ranking.end), tables[-1] if tables else None)

@@ -1,7 +1,7 @@
 """The examples that may be reused. Each is looked into only when a question comes near it."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlrecall.database import Database
 from sqlrecall.errors import QueryError
@@ -21,6 +21,7 @@ MAX_FAMILY = 200  # the newest examples of a template that paraphrases are learn
 MAX_LOOKED_AT = 500  # examples, for one question
 MAX_REWORDED = 60  # of those, how many need not have the question's own words
 OPEN_SLOT = 3  # different values
+MAX_SCANS = 500  # of the whole library for one word, that are remembered
 MAX_USES = 8  # examples that are parsed to learn how a value or a condition is used
 
 
@@ -52,6 +53,8 @@ class Entries:
             for e in examples
             if e.source == "confirmed" and not e.flag and e.dialect == dialect
         }
+        self._with_word = lru_cache(MAX_SCANS)(self._scan_questions)
+        self.with_column = lru_cache(MAX_SCANS)(self._scan_templates)
         self.paraphrases: dict[tuple[str, object], list[tuple[list[Entry], Paraphrases]]] = {}
         # Only ever added to, and shared between snapshots; what was removed is skipped on reading.
         self.users: dict[str, list[int]] = before.users if before else {}
@@ -65,6 +68,27 @@ class Entries:
                 elif not literal.isdigit() and not numeral_in(literal):
                     self.users[literal] = [id]
                     self.literals.setdefault(key_of(unpatterned(literal)), []).append(literal)
+
+    @cached_property
+    def by_question(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.by_id.values():
+            found.setdefault(entry.example.question, []).append(entry)
+        return found
+
+    def having(self, words: Sequence[str], among: list[Entry] | None = None) -> list[Entry]:
+        """Those whose question holds each of these words, oldest first."""
+        if among is None:
+            among = self._with_word(words[0]) if words else list(self.by_id.values())
+        for word in words:
+            among = [entry for entry in among if word in entry.text]
+        return among
+
+    def _scan_questions(self, word: str) -> list[Entry]:
+        return [entry for entry in self.by_id.values() if word in entry.text]
+
+    def _scan_templates(self, name: str) -> list[Entry]:
+        return [e for e in self.by_id.values() if name in e.example.outline.sql_template]
 
     @cached_property
     def families(self) -> dict[str, list[Entry]]:
@@ -110,15 +134,10 @@ class Index:
 
     def near(self, question: Question) -> list[Entry]:
         """The examples that have every word which we cannot read, and may name the same things."""
-        found = list(self.entries.by_id.values())
-        for word in _roots(t for t in question.unread if t.kind == "word"):
-            found = [entry for entry in found if word in entry.text]
-        alike, said = (
-            found,
-            [t for t in question.rest if t.kind in ("table", "column", "metric", "term")],
-        )
-        for word in _roots(said):
-            alike = [entry for entry in alike if word in entry.text]
+        unread = _roots(t for t in question.unread if t.kind == "word")
+        said = [t for t in question.rest if t.kind in ("table", "column", "metric", "term")]
+        found = self.entries.having(unread)
+        alike = self.entries.having(_roots(said), found if unread else None)
         alike = sorted(_a_few_of_each(alike), key=lambda entry: len(entry.frame[0]))[:MAX_LOOKED_AT]
         for tables in ({t.table for t in token.targets} for token in said if token.targets):
             found = [
@@ -131,7 +150,7 @@ class Index:
     def of_same_subject(self, question: Question) -> list[Entry]:
         """The examples that have the words which we cannot read, and a table that is named."""
         words = _roots(t for t in question.unread if t.kind == "word" and t in question.rest)
-        found = [e for e in self.entries.by_id.values() if all(word in e.text for word in words)]
+        found = self.entries.having(words)
         named = {target.table for token in question.rest for target in token.targets}
         metrics = {token.defined for token in question.rest} - {""}
         if not metrics:
@@ -181,13 +200,11 @@ class Index:
     def stands_alone(self, test: Comparison, swapped: Constant) -> bool:
         """Whether an example has this condition, unasked, and no test of the swapped column."""
         literals, name = {literal.name for literal in test.literals}, test.column.name.lower()
-        outlines = ((e, e.example.outline) for e in self.entries.by_id.values())
+        outlines = ((e, e.example.outline) for e in self.entries.with_column(name))
         users = [
             e
             for e, o in outlines
-            if name in o.sql_template
-            and literals.issubset(o.literals)
-            and swapped.node.name not in o.literals
+            if literals.issubset(o.literals) and swapped.node.name not in o.literals
         ]
         for plan in filter(None, map(self.plan, _one_of_each_template(users))):
             given = {id(constant.test) for constants in plan.given for constant in constants}

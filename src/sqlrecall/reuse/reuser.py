@@ -82,7 +82,7 @@ def _search(index: Index, context: Context) -> tuple[str, Binding]:
 def _candidates(index: Index, context: Context) -> Iterator[tuple[str, Question, list[Candidate]]]:
     """By how close their wording is, closest first. The looser kinds cost more to find."""
     question = context.question
-    identical = (e for e in index.entries.by_id.values() if e.example.question == question.text)
+    identical = index.entries.by_question.get(question.text, [])
     yield "identical", question, [(entry, index.template(entry).form.slots) for entry in identical]
     forms = []
     for reading in readings(index, context):
@@ -166,7 +166,10 @@ def _fit_of_names(plan: Plan, slots: Sequence[Slot], question: Question) -> int:
             tested = {constant.place for constant in given}
             parts = (slot.part for slot in (old, new) if isinstance(slot.part, Condition))
             names = (part.name for part in parts if part.name and part.name.kind == "column")
-            fit = min(fit, all(name.sure and name.places & tested for name in names))
+            is_implied = all(name.sure and name.places & tested for name in names)
+            if "called" in (naming(old, plan.question), naming(new, question)):
+                is_implied &= len({target.place for target in new.value.sure}) <= 1
+            fit = min(fit, is_implied)
     return fit
 
 

@@ -23,6 +23,7 @@ from sqlrecall.metrics.interpreting.requests import request_for
 from sqlrecall.metrics.request import ColumnTest, Field, ImplicitMetric, MetricRequest
 from sqlrecall.question.languages import say
 from sqlrecall.reuse.alignment import Alignment, align
+from sqlrecall.reuse.forms import Form
 from sqlrecall.reuse.index import Index
 from sqlrecall.reuse.reuser import readings
 from sqlrecall.reuse.trimming import Trimmed, has_own_calendar, trim
@@ -77,8 +78,9 @@ def _disagree(one: Trimmed, other: Trimmed) -> bool:
 
 
 def _alignments(index: Index, context: Context) -> Iterator[Alignment]:
+    asked = Form(context.question)
     for entry in index.of_same_subject(context.question):
-        if found := align(entry, index.template(entry).form, context.question):
+        if found := align(entry, index.template(entry).form, asked):
             yield found
 
 
