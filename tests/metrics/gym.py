@@ -43,9 +43,9 @@ INSERT INTO coach VALUES
 REAL = "FROM bkg JOIN mbr ON mbr.id = bkg.mbr_id WHERE"
 NOTES = [
     ("metric", "revenue, takings, 收入", f"SELECT SUM(fee_cents) / 100.0 {REAL} stat IN (1, 2)"),
-    ("metric", "bookings, 预约数", f"SELECT COUNT(*) {REAL} NOT is_test"),
-    ("metric", "average wait", f"SELECT AVG(wait_sec) / 60.0 {REAL} NOT is_test"),
-    ("filter", "mbr", "NOT is_test"),
+    ("metric", "bookings, 预约数", f"SELECT COUNT(*) {REAL} is_test = 0"),
+    ("metric", "average wait", f"SELECT AVG(wait_sec) / 60.0 {REAL} is_test = 0"),
+    ("filter", "mbr", "is_test = 0"),
     ("labels", "bkg.stat", "1 = booked; 2 = attended; 3 = refunded; 9 = cancelled, 已取消"),
     ("labels", "mbr.tier", "G = gold, 金卡; S = silver, 银卡"),
     ("name", "mbr", "member, 会员"),

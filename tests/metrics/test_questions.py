@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.database.conftest import make_site
 from tests.metrics.gym import SCRIPT, open_gym
 
 ANSWERED = {
@@ -79,6 +80,16 @@ def gym(make_database):
 def test_the_rows_are_the_questions(gym, question):
     answer = gym.ask(question)
     assert (answer.origin, answer.model, answer.rows) == ("defined", None, ANSWERED[question])
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgres", "mariadb"])
+def test_other_engines_give_the_same_rows(engine, tmp_path):
+    with make_site(engine, tmp_path) as site:
+        site.change(SCRIPT)
+        with open_gym(site.target) as gym:
+            found = {question: gym.ask(question).rows for question in ANSWERED}
+            assert gym.ask("how many bookings were attended").origin == "declined"
+    assert found == ANSWERED
 
 
 @pytest.mark.parametrize("question", LEFT_ALONE)
