@@ -22,6 +22,7 @@ from sqlrecall.generation.writer import Writer
 from sqlrecall.library import Library, open_library
 from sqlrecall.metrics.answering import MetricAnswerer
 from sqlrecall.models import Models
+from sqlrecall.question.derived import Derived
 from sqlrecall.question.follow_ups import complete_follow_up
 from sqlrecall.question.languages import say
 from sqlrecall.question.linking.linker import Indexer
@@ -31,6 +32,7 @@ from sqlrecall.question.words import clean_question
 from sqlrecall.recall.knowledge import Knowledge
 from sqlrecall.recall.recaller import Recaller
 from sqlrecall.reuse import Reuser
+from sqlrecall.reuse.earlier import EarlierAnswers
 from sqlrecall.reuse.stretching import stretch
 from sqlrecall.settings import Settings, load_settings
 from sqlrecall.sql.times import Calendar
@@ -71,6 +73,7 @@ class Assistant:
         self._reuser = Reuser(self.library, self.database)
         calendar = Calendar.of(settings)
         self._answerer = MetricAnswerer(self.database, self.library, self.knowledge, calendar)
+        self._earlier = Derived(lambda *_: EarlierAnswers())  # forgotten with the schema or a note
         self._writer = Writer(settings)
 
     def ask(
@@ -87,8 +90,8 @@ class Assistant:
         `model_turn` is held only while a model is needed, so a caller can queue just those.
         """
         trace = Trace(on_step, cancel)
-        asked = self._read(question, after, trace)
-        draft = self._draft(asked, trace, execute=True, turn=model_turn)
+        asked, earlier = self._read_after(question, after, trace)
+        draft = self._draft(asked, earlier, trace, execute=True, turn=model_turn)
         if draft.sql is None:
             return Answer.of(asked.text, draft, trace)
         with trace.step("draft", origin=draft.origin, sql=draft.sql):
@@ -106,15 +109,15 @@ class Assistant:
     ) -> Answer:
         """An answer without rows: its SQL is checked and never executed."""
         trace = Trace(on_step)
-        asked = self._read(question, after, trace)
-        draft = self._draft(asked, trace, execute=False)
+        asked, earlier = self._read_after(question, after, trace)
+        draft = self._draft(asked, earlier, trace, execute=False)
         notices = self.database.warnings(draft.sql) if draft.sql else ()
         return Answer.of(asked.text, draft, trace, Result([], [], warnings=notices))
 
     def reusable(self, question: str) -> Answer | None:
         """The draft that a confirmed example gives for a question, if any. No model is asked."""
         trace = Trace()
-        asked = self._read(question, None, trace)
+        asked = self._read(question, trace)
         draft = self._reuser.find(self.context_for(asked, may_run=False), trace)
         return Answer.of(asked.text, draft, trace) if draft and draft.sql else None
 
@@ -132,7 +135,7 @@ class Assistant:
     ) -> tuple[Analysis, list[Recalled]]:
         """A question's skeletons and keywords, and the examples that they recall."""
         trace = Trace(cancel=cancel)
-        asked = self._read(question, None, trace)
+        asked = self._read(question, trace)
         with model_turn if self.settings.analyzer == "model" else NO_QUEUE:
             return self._recall(asked, trace)
 
@@ -148,10 +151,22 @@ class Assistant:
     def run(self, sql: str) -> Result:
         return self.database.run(sql)
 
-    def _read(self, question: str, after: Answer | str | None, trace: Trace) -> Question:
+    def _read_after(
+        self, question: str, after: Answer | str | None, trace: Trace
+    ) -> tuple[Question, str]:
+        """The question in full, and the earlier one if it is a follow-up to that."""
+        typed, earlier = (
+            clean_question(question),
+            after.question if isinstance(after, Answer) else after,
+        )
+        if not earlier:
+            return self._read(typed, trace), ""
+        earlier = clean_question(earlier)
+        full = complete_follow_up(typed, earlier, self.parser, trace)
+        return self._read(full, trace), earlier if full not in (typed, earlier) else ""
+
+    def _read(self, question: str, trace: Trace) -> Question:
         question = clean_question(question)
-        if earlier := (after.question if isinstance(after, Answer) else after):
-            question = complete_follow_up(question, clean_question(earlier), self.parser, trace)
         with trace.step("link") as step:
             asked = self.parser.parse(question)
             step.details.update(question=question, tables=list(asked.tables))
@@ -164,7 +179,7 @@ class Assistant:
         return Context(self.database, *found, parser, question, notes, may_run=may_run)
 
     def _draft(
-        self, question: Question, trace: Trace, execute: bool, turn: Turn = NO_QUEUE
+        self, question: Question, earlier: str, trace: Trace, execute: bool, turn: Turn = NO_QUEUE
     ) -> Draft:
         context = self.context_for(question, execute)
         known = self._without_model(context, trace)
@@ -175,10 +190,17 @@ class Assistant:
             return declined
         if self.models.writer is None:
             return self._why_no_answer(question, known)
-        with turn:
-            analysis, recalled = self._recall(question, trace)
-            written = self._writer.write(self.models.writer, context, analysis, recalled, trace)
-        return finish(written, context)
+        answers = self._earlier(context.catalog, self.knowledge.notes())
+        draft = (
+            answers.follow(earlier, context, self._answerer, trace) if self.settings.reuse else None
+        )
+        if not draft:
+            with turn:
+                analysis, recalled = self._recall(question, trace)
+                draft = self._writer.write(self.models.writer, context, analysis, recalled, trace)
+        draft = finish(draft, context)
+        answers.remember(question.text, draft)
+        return draft
 
     def _without_model(self, context: Context, trace: Trace) -> Draft | None:
         reused = self._reuser.find(context, trace) if self.settings.reuse else None

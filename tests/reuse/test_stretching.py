@@ -75,3 +75,22 @@ def test_an_example_with_a_year_of_its_own_stops_the_others_too(gym):
     own_year = f"{FEES} WHERE stat = 9 AND bkg_dt BETWEEN 20230401 AND 20240331"
     gym.examples.add("Lost fees of bookings in 2024", own_year)
     assert gym.ask(question).origin == "declined"
+
+
+def test_a_follow_up_changes_a_generated_answer_with_no_second_call(make_database):
+    calls = []
+
+    def model(messages):
+        calls.append(messages)
+        return EXAMPLES[BY_CHANNEL]
+
+    with open_gym(make_database(SCRIPT), [("name", "bkg", "booking")], model=model) as gym:
+        first = gym.ask(BY_CHANNEL)
+        second = gym.ask("only 2025", after=first.question)
+        third = gym.ask("and 2024?", after=second)
+        assert (len(calls), third.origin, third.rows) == (1, "generated", [("web", 1)])
+        gym.ask("only weekends", after=first)
+        assert len(calls) == 2
+        gym.notes.add("rule", "", "Leave out refunded bookings.")
+        gym.ask("only 2025", after=first)
+        assert len(calls) == 3

@@ -38,25 +38,7 @@ class Reuser:
         self._entries = Derived(self._next_entries)
 
     def find(self, context: Context, trace: Trace) -> Draft | None:
-        with trace.step("reuse") as step:
-            try:
-                how, binding = _search(self.index(context), context)
-                sql = binding.sql(self._database)
-                self._database.check(sql)
-            except (_NotReused, QueryError) as reason:
-                step.details["reason"] = getattr(reason, "shareable", str(reason))
-                said = say(context.question.language, "reasons.disagree")
-                is_disputed = isinstance(reason, _Disagreement)
-                return Draft("declined", reason=said, is_open=True) if is_disputed else None
-            example = binding.plan.template.example
-            pairs = zip(binding.plan.slots, binding.slots, strict=True)
-            step.details.update(
-                example=example.question,
-                example_id=example.id,
-                wording=how,
-                bindings=[{"from": old.value.text, "to": new.value.text} for old, new in pairs],
-            )
-            return Draft("reused", sql, example=example, matches=tuple(matches_of(binding)))
+        return reuse_from(self.index(context), context, trace)
 
     def index(self, context: Context) -> Index:
         entries = self._entries(self._library.examples(self._database.name))
@@ -65,6 +47,28 @@ class Reuser:
     def _next_entries(self, examples: list[Example]) -> Entries:
         self._last = Entries(examples, self._database.dialect, self._last)
         return self._last
+
+
+def reuse_from(index: Index, context: Context, trace: Trace) -> Draft | None:
+    with trace.step("reuse") as step:
+        try:
+            how, binding = _search(index, context)
+            sql = binding.sql(context.database)
+            context.database.check(sql)
+        except (_NotReused, QueryError) as reason:
+            step.details["reason"] = getattr(reason, "shareable", str(reason))
+            said = say(context.question.language, "reasons.disagree")
+            is_disputed = isinstance(reason, _Disagreement)
+            return Draft("declined", reason=said, is_open=True) if is_disputed else None
+        example = binding.plan.template.example
+        pairs = zip(binding.plan.slots, binding.slots, strict=True)
+        step.details.update(
+            example=example.question,
+            example_id=example.id,
+            wording=how,
+            bindings=[{"from": old.value.text, "to": new.value.text} for old, new in pairs],
+        )
+        return Draft("reused", sql, example=example, matches=tuple(matches_of(binding)))
 
 
 def _search(index: Index, context: Context) -> tuple[str, Binding]:
