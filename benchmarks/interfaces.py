@@ -114,7 +114,7 @@ def measure(scale, options, base_url):
         settings |= {"model": "instant", "base_url": base_url}
         os.environ |= {f"SQLRECALL_{key.upper()}": str(value) for key, value in settings.items()}
         with cli() as send:
-            for feature in list(features(coop, 99))[:4]:
+            for feature in list(features(coop, 99))[:5]:
                 send(feature.cli)
         shutil.copytree(home, saved, ignore=shutil.ignore_patterns(coop.db.name))
         times = {}

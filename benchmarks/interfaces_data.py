@@ -60,6 +60,9 @@ def build(folder: Path, scale: int) -> Cooperative:
     pairs = [_example(*choice, labels, chance) for choice in product(OPENINGS, WORDINGS, tables)]
     known = EXAMPLES * scale
     with sqlrecall.connect(made.db, library=made.library, model="none") as coop:
+        coop.notes.add(
+            "metric", "tonnage", "SELECT SUM(kilos) / 1000 FROM harvest", time="harvest.picked_on"
+        )
         assert not coop.examples.add_many([*pairs[:known], *ASKED]).rejected
         for number, table in enumerate(islice(cycle(tables), NOTES * scale)):
             coop.notes.add("documentation", f"Clause {number}", f"A {table} fee excludes duty.")

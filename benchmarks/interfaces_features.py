@@ -30,6 +30,7 @@ def features(coop: Cooperative, n: int) -> Iterator[Feature]:
     new = f"Which growers in {region} have a harvest of fig above {n + 900} kilos?"
     yield _asking("Ask, reused", reused, "reused")
     yield _asking("Ask, reused, in Chinese", f"{city}有多少个仓库？", "reused")
+    yield _asking("Ask, defined", f"tonnage by region in {2019 + n % 7}", "defined")
     yield _asking("Ask, declined", f"What is the weather like on Jupiter{'?' * n}", "declined")
     yield _asking("Ask, generated", new, "generated")
     follow_up = {"question": f"What about {region}?", "after": "How many growers are in Algarve?"}
