@@ -161,3 +161,29 @@ def test_an_example_that_leaves_words_unread_never_takes_the_models_place(store,
     with sqlrecall.connect(store, library=":memory:", model=model) as shop:
         shop.examples.add(example, f"{COUNT} WHERE city = 'Recife'")
         assert shop.ask(question).origin == "declined"
+
+
+def test_an_example_with_another_ranking_never_takes_the_models_place(store):
+    top = f"SELECT name {JOINED} GROUP BY customer.id ORDER BY COUNT(*) DESC LIMIT 3"
+    model = Replying("SELECT nothing FROM nowhere", small=True)
+    with sqlrecall.connect(store, library=":memory:", model=model) as shop:
+        shop.examples.add("Which 3 customers made the most purchases?", top)
+        assert shop.ask("Which customer made the most recent purchase?").sql != top
+
+
+@pytest.mark.parametrize("small", [False, True])
+def test_an_alias_does_not_hide_a_ranking_by_another_tables_date(make_database, small):
+    database = make_database("""
+        CREATE TABLE guest (id INT PRIMARY KEY, name TEXT, joined DATE);
+        CREATE TABLE visit (guest_id INT REFERENCES guest (id), day DATE);
+        INSERT INTO guest VALUES (1, 'Ana', '2020-01-01'), (2, 'Bo', '2021-01-01');
+        INSERT INTO visit VALUES (1, '2024-01-01'), (2, '2023-01-01');
+    """)
+    sql = (
+        "SELECT name, MAX(joined) AS most_recent FROM guest JOIN visit ON guest_id = id "
+        "GROUP BY name ORDER BY most_recent DESC LIMIT 1"
+    )
+    answer = ask(database, "Which guest made the most recent visit?", sql, small)
+    assert (
+        answer.rows == [("Ana", "2024-01-01")] if small else "does not rank" in answer.warnings[0]
+    )

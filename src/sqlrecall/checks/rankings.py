@@ -19,13 +19,10 @@ def hold_to_rankings(query: Query, context: Context) -> Iterator[Finding]:
     question, ends = context.question, _ends(query)
     asked = rankings_of(question)
     numbers = {number_in(literal) for literal in query.tree.find_all(exp.Literal)}
+    stored = [name for _, name in query.places(query.tree)]
     for ranking in asked:
         said = {"said": question.said(ranking)}
-        if any(
-            has_word(column.name, token.text)
-            for column in query.columns
-            for token in ranking.tokens
-        ):
+        if any(has_word(name, token.text) for name in stored for token in ranking.tokens):
             continue  # "max speed" is a column
         if (ranking.count and ranking.count.number not in numbers) or (
             not ends and ranking.descending is not None and not query.tree.find(exp.All, exp.Exists)
@@ -45,8 +42,11 @@ def hold_to_rankings(query: Query, context: Context) -> Iterator[Finding]:
                 yield Finding("repairs.turned_round", said, partial(_turn, ends[0]))
             else:
                 yield Finding("findings.reversed_ranking", said)
-        elif context.trusts_question and ranking.measure == "time":
-            yield from _rank_by_own_date(ranking, ends, query, context)
+        elif ranking.measure == "time":
+            for repair in _rank_by_own_date(ranking, ends, query, context):
+                yield (
+                    repair if context.trusts_question else Finding("findings.unused_ranking", said)
+                )
     limit = query.tree.args.get("limit")
     if (
         limit

@@ -62,4 +62,7 @@ def _operations(question: Question) -> tuple[object, ...]:
     ends += [one.function == "max" for one in question.aggregates if one.function in ("max", "min")]
     totals = sorted(one.function for one in question.aggregates if one.function in ("avg", "sum"))
     bounds = sorted(token.role for token in question.tokens if token.role in (">", "<", "or"))
-    return sorted(map(str, ends)), totals, bounds, question.has_negation
+    # Only stored values are swapped, so numbers must agree. "Most recent" is not "most".
+    numbers = sorted(token.number for token in question.tokens if token.number is not None)
+    is_by_time = any(one.measure == "time" for one in question.rankings)
+    return sorted(map(str, ends)), totals, bounds, numbers, is_by_time, question.has_negation
