@@ -21,8 +21,9 @@ def finish(draft: Draft, context: Context) -> Draft:
     if enforced.added:
         added = (about_filter("repairs.added_filter", found, context) for found in enforced.added)
         repairs = (*draft.repairs, *(finding.sentence(question) for finding in added))
-        draft = replace(draft, sql=context.text(enforced.tree), repairs=repairs, result=None)
-        database.check(context.text(enforced.tree))
+        sql = context.text(enforced.tree)
+        draft = replace(draft, sql=sql, repairs=repairs, result=None)
+        database.check(sql)
     query = Query(enforced.tree, context.catalog)
     metrics = followed_metrics(query, context)
     return replace(

@@ -59,6 +59,11 @@ class Definitions:
         return [found for found in self.filters if found.table == table.name]
 
     @cached_property
+    def filtered(self) -> frozenset[Place]:
+        """The columns that a filter tests."""
+        return frozenset((found.table, name) for found in self.filters for name in found.columns)
+
+    @cached_property
     def _metrics(self) -> dict[str, Metric]:
         return {name.casefold(): metric for metric in self.metrics for name in metric.names}
 

@@ -63,7 +63,6 @@ def trim(
     _drop_idle_joins(select, plan, context, finest[0])
     query = Query(select, context.catalog)
     given = {constant.place for constants in plan.given for constant in constants}
-    filtered = {(one.table, name) for one in context.definitions.filters for name in one.columns}
     tests = [
         (place, t) for t in query.comparisons for place in query.places(t.subject) if t.filters
     ]
@@ -84,7 +83,7 @@ def trim(
         frozenset(
             (place, test.operator, test.negated, frozenset(test.constants))
             for place, test in tests
-            if place not in given | filtered
+            if place not in given | context.definitions.filtered
         ),
     )
 
@@ -136,10 +135,10 @@ def _proven_period(plan: Plan, context: Context) -> list[exp.Expr] | None:
     if periods[1:] or len(proven) != 1 or not all(test in where for test in proven[0].tests):
         return None
     tests = proven[0].tests
-    inside = {id(node) for test in tests for node in test.walk()}
+    nodes = [node for test in tests for node in test.walk()]
+    inside = set(map(id, nodes))
     if any(c.is_fixed_time and id(c.node) not in inside for c in plan.constants):
         return None
-    nodes = [node for test in tests for node in test.walk()]
     has_zone = any(
         isinstance(n, exp.AtTimeZone) or (n.is_string and _OWN_ZONE.search(n.name)) for n in nodes
     )

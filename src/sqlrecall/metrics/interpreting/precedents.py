@@ -76,7 +76,7 @@ class Precedents:
 
     def _read(self, tree: exp.Query, question: str) -> Precedent:
         query = Query(tree, self._database.catalog)
-        filtered = {(one.table, name) for one in self._definitions.filters for name in one.columns}
+        filtered = self._definitions.filtered
         tests = [(place, t) for t in query.comparisons if (place := query.origin(t.column))]
         keys = (key for group in tree.find_all(exp.Group) for key in group.expressions)
         return Precedent(

@@ -78,9 +78,7 @@ class Clock:
     @cached_property
     def _places(self) -> list[Place]:
         tables = dict.fromkeys([*self._fields.finest, *(self._default or ())[:1]])
-        filtered = {
-            (f.table, name) for f in self._context.definitions.filters for name in f.columns
-        }
+        filtered = self._context.definitions.filtered
         every = ((t, c.name) for t in tables for c in self._context.table_named(t).columns)
         return [p for p in every if p not in filtered and self._context.database.time_format(*p)]
 
